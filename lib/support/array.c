@@ -1,0 +1,112 @@
+#include "kiln/array.h"
+
+#include "support/integers.h"
+#include "support/memory.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum { ALIGNMENT = 64 };
+
+KilnStatus kiln_array_create(KilnElement element, int rank, const int64_t *sizes,
+                             KilnArray *out_array) {
+  if (rank > KILN_MAX_RANK)
+    return kiln_error("an array has rank %d; the limit is %d", rank, KILN_MAX_RANK);
+  KilnArray array = {.element = element, .rank = rank};
+  int64_t count = 1, bytes = 0;
+  bool overflows = false;
+  for (int dim = rank - 1; dim >= 0; dim--) {
+    if (sizes[dim] < 0)
+      return kiln_error("an array has the negative size %" PRId64, sizes[dim]);
+    array.sizes[dim] = sizes[dim];
+    array.strides[dim] = count;
+    overflows |= __builtin_mul_overflow(count, sizes[dim], &count);
+  }
+  overflows |= __builtin_mul_overflow(count, kiln_element_bytes(element), &bytes);
+  // calloc leaves large arrays untouched until they are used, which aligned_alloc and memset don't.
+  char *allocation = overflows ? NULL : calloc((size_t)bytes + ALIGNMENT, 1);
+  if (!allocation) {
+    char *shape = kiln_array_describe(&array);
+    KilnStatus status = kiln_error("out of host memory for an array of %s", shape);
+    free(shape);
+    return status;
+  }
+  array.allocation = allocation;
+  array.data = allocation + -(uintptr_t)allocation % ALIGNMENT;
+  *out_array = array;
+  return KILN_OK;
+}
+
+KilnStatus kiln_array_clone(const KilnArray *array, KilnArray *out_array) {
+  KilnArray clone = {0};
+  KILN_TRY(kiln_array_create(array->element, array->rank, array->sizes, &clone));
+  kiln_array_copy(array, &clone);
+  *out_array = clone;
+  return KILN_OK;
+}
+
+void kiln_array_destroy(KilnArray *array) {
+  free(array->allocation);
+  *array = (KilnArray){0};
+}
+
+int64_t kiln_array_count(const KilnArray *array) {
+  int64_t count = 1;
+  for (int dim = 0; dim < array->rank; dim++)
+    count *= array->sizes[dim];
+  return count;
+}
+
+// The number of elements in the trailing dimensions that lie one after another in memory.
+static int64_t contiguous_run(const KilnArray *array) {
+  int64_t run = 1;
+  for (int dim = array->rank - 1; dim >= 0; dim--) {
+    if (array->sizes[dim] != 1 && array->strides[dim] != run)
+      break;
+    run *= array->sizes[dim];
+  }
+  return run;
+}
+
+bool kiln_array_is_row_major(const KilnArray *array) {
+  int64_t count = kiln_array_count(array);
+  return count == 0 || contiguous_run(array) == count;
+}
+
+int64_t kiln_array_offset(const KilnArray *array, int64_t position) {
+  int64_t offset = 0;
+  for (int dim = array->rank - 1; dim >= 0 && position; dim--) {
+    offset += position % array->sizes[dim] * array->strides[dim];
+    position /= array->sizes[dim];
+  }
+  return offset;
+}
+
+void kiln_array_copy(const KilnArray *source, const KilnArray *target) {
+  int64_t count = kiln_array_count(source), bytes = kiln_element_bytes(source->element);
+  int64_t run = kiln_min(contiguous_run(source), contiguous_run(target));
+  for (int64_t position = 0; position < count; position += run)
+    memmove((char *)target->data + kiln_array_offset(target, position) * bytes,
+            (const char *)source->data + kiln_array_offset(source, position) * bytes,
+            (size_t)(run * bytes));
+}
+
+void kiln_array_extent(const KilnArray *array, int64_t *out_begin, int64_t *out_end) {
+  *out_begin = *out_end = 0;
+  if (kiln_array_count(array) == 0)
+    return;
+  *out_end = 1;
+  for (int dim = 0; dim < array->rank; dim++) {
+    int64_t reach = (array->sizes[dim] - 1) * array->strides[dim];
+    *(reach < 0 ? out_begin : out_end) += reach;
+  }
+}
+
+char *kiln_array_describe(const KilnArray *array) {
+  char sizes[KILN_MAX_RANK * 22 + 1] = "";
+  size_t length = 0;
+  for (int dim = 0; dim < array->rank; dim++)
+    length +=
+        (size_t)snprintf(sizes + length, sizeof sizes - length, "%" PRId64 "x", array->sizes[dim]);
+  return kiln_format("%s%s", sizes, kiln_element_info(array->element)->name);
+}

@@ -1,0 +1,35 @@
+#include "support/memory.h"
+
+#include <stdio.h>
+
+static void *checked(void *memory) {
+  if (!memory) {
+    fputs("kiln: out of host memory\n", stderr);
+    abort();
+  }
+  return memory;
+}
+
+void *kiln_allocate(size_t count, size_t size) {
+  return checked(calloc(count ? count : 1, size));
+}
+
+char *kiln_format_list(const char *format, va_list arguments) {
+  char *text = NULL;
+  return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+}
+
+char *kiln_format(const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *text = kiln_format_list(format, arguments);
+  va_end(arguments);
+  return text;
+}
+
+void *kiln_grow(void *items, size_t count, size_t *capacity, size_t item_size) {
+  if (count < *capacity)
+    return items;
+  *capacity = *capacity ? 2 * *capacity : 8;
+  return checked(reallocarray(items, *capacity, item_size));
+}
