@@ -6,7 +6,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-enum { ALIGNMENT = 64 };
+enum { ALIGNMENT = 64, BLOCK_ELEMENTS = 1024 };
 
 KilnStatus kiln_array_create(KilnElement element, int rank, const int64_t *sizes,
                              KilnArray *out_array) {
@@ -82,13 +82,58 @@ int64_t kiln_array_offset(const KilnArray *array, int64_t position) {
   return offset;
 }
 
+static char *address_of(const KilnArray *array, int64_t position) {
+  return (char *)array->data +
+         kiln_array_offset(array, position) * kiln_element_bytes(array->element);
+}
+
+static inline void copy_line(const char *from, int64_t from_stride, char *to, int64_t to_stride,
+                             int64_t count, int bytes) {
+  for (int64_t i = 0; i < count; i++)
+    memmove(to + i * to_stride * bytes, from + i * from_stride * bytes, (size_t)bytes);
+}
+
+// Halves the longest dimension until a block fits in the cache, whichever way each side is laid
+// out.
+static void copy_blocks(KilnArray source, KilnArray target) {
+  int longest = 0, bytes = kiln_element_bytes(source.element);
+  for (int dim = 1; dim < source.rank; dim++)
+    longest = source.sizes[dim] >= source.sizes[longest] ? dim : longest;
+  int64_t count = kiln_array_count(&source), size = source.sizes[longest];
+  int64_t from_stride = source.strides[longest], to_stride = target.strides[longest];
+  if (count > BLOCK_ELEMENTS) {
+    source.sizes[longest] = target.sizes[longest] = size / 2;
+    copy_blocks(source, target);
+    source.data = (char *)source.data + size / 2 * from_stride * bytes;
+    target.data = (char *)target.data + size / 2 * to_stride * bytes;
+    source.sizes[longest] = target.sizes[longest] = size - size / 2;
+    copy_blocks(source, target);
+    return;
+  }
+  source.sizes[longest] = target.sizes[longest] = 1;
+  for (int64_t line = 0; line * size < count; line++) {
+    char *from = address_of(&source, line), *to = address_of(&target, line);
+    // A constant width turns each memmove into one load and one store.
+    if (bytes == 1)
+      copy_line(from, from_stride, to, to_stride, size, 1);
+    else if (bytes == 2)
+      copy_line(from, from_stride, to, to_stride, size, 2);
+    else if (bytes == 4)
+      copy_line(from, from_stride, to, to_stride, size, 4);
+    else
+      copy_line(from, from_stride, to, to_stride, size, 8);
+  }
+}
+
 void kiln_array_copy(const KilnArray *source, const KilnArray *target) {
   int64_t count = kiln_array_count(source), bytes = kiln_element_bytes(source->element);
   int64_t run = kiln_min(contiguous_run(source), contiguous_run(target));
+  if (run < count && run * bytes < ALIGNMENT) {
+    copy_blocks(*source, *target);
+    return;
+  }
   for (int64_t position = 0; position < count; position += run)
-    memmove((char *)target->data + kiln_array_offset(target, position) * bytes,
-            (const char *)source->data + kiln_array_offset(source, position) * bytes,
-            (size_t)(run * bytes));
+    memmove(address_of(target, position), address_of(source, position), (size_t)(run * bytes));
 }
 
 void kiln_array_extent(const KilnArray *array, int64_t *out_begin, int64_t *out_end) {
