@@ -1,5 +1,7 @@
 #include "support/memref.h"
 
+#include "support/element_text.h"
+
 #include <inttypes.h>
 #include <math.h>
 #include <string.h>
@@ -56,8 +58,7 @@ static void print_element(KilnElement element, const void *data, int index, FILE
   else if (element == KILN_I8) // Upstream streams it as a character, and tests check for that.
     fputc(((const unsigned char *)data)[index], out);
   else
-    fprintf(out, kiln_element_info(element)->is_unsigned ? "%" PRIu64 : "%" PRId64,
-            kiln_element_load_integer(element, data, index));
+    kiln_element_print(element, data, index, out);
 }
 
 // The text before each element of an item, and after the last.
