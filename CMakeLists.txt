@@ -17,6 +17,7 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(cmake/MLIRC.cmake)
+include(cmake/Vulkan.cmake)
 
 add_compile_definitions(_GNU_SOURCE KILN_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
@@ -24,6 +25,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
 include_directories(lib/include lib)
 
 add_subdirectory(lib/support)
+add_subdirectory(runtime-wrappers)
 if(KILN_BUILD_TESTS)
   add_subdirectory(test)
 endif()

@@ -159,3 +159,14 @@ static void copy_slice(Slice source, Slice target, int64_t item_bytes) {
 void kiln_memref_copy(KilnMemref source, KilnMemref target, int64_t item_bytes) {
   copy_slice(whole(source), whole(target), item_bytes);
 }
+
+KilnArray kiln_memref_view(KilnMemref memref, KilnElement element) {
+  Slice slice = whole(memref);
+  KilnArray array = {element, (int)memref.rank,
+                     .data = memref.descriptor->aligned + slice.offset * kiln_element_bytes(element)};
+  for (int dim = 0; dim < array.rank; dim++) {
+    array.sizes[dim] = slice.sizes[dim];
+    array.strides[dim] = slice.strides[dim];
+  }
+  return array;
+}

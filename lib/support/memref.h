@@ -3,7 +3,7 @@
 #ifndef KILN_SUPPORT_MEMREF_H
 #define KILN_SUPPORT_MEMREF_H
 
-#include "kiln/element.h"
+#include "kiln/array.h"
 
 #include <stdio.h>
 
@@ -25,6 +25,9 @@ typedef struct {
   KilnElement element;
   enum { KILN_ITEM_SCALAR, KILN_ITEM_COMPLEX, KILN_ITEM_VECTOR_4X4 } form;
 } KilnMemrefItem;
+
+// Gives a view of the elements. The rank is at most KILN_MAX_RANK.
+KilnArray kiln_memref_view(KilnMemref memref, KilnElement element);
 
 // Prints "base@ = ... strides = [...]", with no newline.
 void kiln_memref_print_layout(KilnMemref memref, FILE *out);

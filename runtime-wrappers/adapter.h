@@ -1,0 +1,25 @@
+// A physical device: what it offers, and opening it with those features on.
+#ifndef KILN_RUNTIME_ADAPTER_H
+#define KILN_RUNTIME_ADAPTER_H
+
+#include "kiln/device_info.h"
+#include "vulkan_api.h"
+
+typedef struct {
+  VkPhysicalDevice handle;
+  KilnDeviceInfo info;
+  uint32_t queue_family;
+  uint32_t timestamp_bits;
+  double timestamp_seconds;
+  uint32_t max_sets;
+  uint64_t max_allocation_bytes;
+  VkPhysicalDeviceMemoryProperties memory;
+} KilnAdapter;
+
+// Creates the list of the instance's devices that have Vulkan 1.1 and compute, to be freed.
+KilnStatus kiln_adapter_list(const KilnVulkan *vulkan, KilnAdapter **out_adapters, int *out_count);
+
+KilnStatus kiln_adapter_open(const KilnVulkan *vulkan, const KilnAdapter *adapter,
+                             VkDevice *out_device);
+
+#endif
