@@ -43,7 +43,8 @@ def run_tool(name: str, *flags: str, folder: str | None = None) -> str:
     command = [str(beside_python) if beside_python.exists() else name, *flags]
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     if done.returncode:
-        raise RuntimeError(done.stderr or f"{name} failed")
+        said = [line for line in done.stderr.splitlines() if "FLAGS ERROR" not in line]  # A banner.
+        raise RuntimeError("\n".join(said) or f"{name} failed")
     return done.stdout
 
 
