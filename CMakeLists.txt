@@ -25,6 +25,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
 include_directories(lib/include lib)
 
 add_subdirectory(lib/support)
+add_subdirectory(lib/ukernel)
 add_subdirectory(runtime-wrappers)
 if(KILN_BUILD_TESTS)
   add_subdirectory(test)

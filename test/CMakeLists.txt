@@ -15,5 +15,6 @@ function(kiln_add_unit_tests area)
 endfunction()
 
 kiln_add_unit_tests(support kiln-support)
+add_subdirectory(unit/ukernel)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

@@ -1,0 +1,41 @@
+#include "ukernel/panels.h"
+
+int64_t kiln_blocked_depth(const KilnTile *tile, int64_t k) {
+  return kiln_even_block(k, tile->block_depth, KILN_CACHE_LINE / tile->multiplied_bytes);
+}
+
+static void multiply_block(const KilnProduct *product, int64_t begin, int64_t end, int64_t k,
+                           int64_t depth, const char *panels) {
+  const KilnTile *tile = product->tile;
+  KilnPanelProduct panel;
+  for (int64_t i = 0; i < product->m; i += KILN_STRIP_ROWS) {
+    kiln_use_lhs(product, i, k, kiln_min(product->m - i, KILN_STRIP_ROWS), depth, false, &panel);
+    const char *packed = panels;
+    for (int64_t j = begin; j < end; j += tile->n0, packed += kiln_panel_bytes(tile, depth)) {
+      kiln_use_packed_rhs(tile, packed, kiln_min(end - j, tile->n0), &panel);
+      panel.result = kiln_view_at(product->result, i, j).data;
+      tile->kernels->multiply_panel(tile->arithmetic, &panel);
+    }
+  }
+}
+
+void kiln_multiply_blocked(const KilnProduct *product) {
+  const KilnTile *tile = product->tile;
+  const KilnPackedRhs *packed = product->packed;
+  const int64_t full_depth = packed ? packed->depth : kiln_blocked_depth(tile, product->k);
+  const int64_t panels =
+      tile->l2_bytes / 2 / (kiln_tile_steps(tile, full_depth) * tile->step_bytes);
+  const int64_t width = kiln_even_block(product->n, panels * tile->n0, tile->n0);
+  for (int64_t j = 0; j < product->n; j += width)
+    for (int64_t k = 0; k < product->k; k += full_depth) {
+      int64_t end = kiln_min(j + width, product->n), depth = kiln_min(product->k - k, full_depth);
+      char *block = product->scratch->panels;
+      if (packed)
+        block = packed->data + k / full_depth * packed->block_bytes +
+                (product->packed_column + j) / tile->n0 * kiln_panel_bytes(tile, depth);
+      else
+        kiln_pack_panels(tile, product->scratch, kiln_view_at(product->rhs, k, j), depth, end - j,
+                         block);
+      multiply_block(product, j, end, k, depth, block);
+    }
+}

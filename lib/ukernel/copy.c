@@ -1,0 +1,151 @@
+#include "ukernel/copy.h"
+
+#include "support/integers.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+// 128-bit shuffles exist on every target, and keep up with the caches.
+enum { BLOCK_BYTES = 16 };
+typedef uint8_t Bytes __attribute__((vector_size(BLOCK_BYTES)));
+typedef uint16_t Halves __attribute__((vector_size(BLOCK_BYTES)));
+typedef uint32_t Words __attribute__((vector_size(BLOCK_BYTES)));
+typedef uint64_t Doubles __attribute__((vector_size(BLOCK_BYTES)));
+
+KILN_INLINE void zip(int bytes, Bytes a, Bytes b, Bytes out[2]) {
+  if (bytes == 1) {
+    out[0] = __builtin_shufflevector(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+    out[1] =
+        __builtin_shufflevector(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31);
+  } else if (bytes == 2) {
+    out[0] = (Bytes)__builtin_shufflevector((Halves)a, (Halves)b, 0, 8, 1, 9, 2, 10, 3, 11);
+    out[1] = (Bytes)__builtin_shufflevector((Halves)a, (Halves)b, 4, 12, 5, 13, 6, 14, 7, 15);
+  } else if (bytes == 4) {
+    out[0] = (Bytes)__builtin_shufflevector((Words)a, (Words)b, 0, 4, 1, 5);
+    out[1] = (Bytes)__builtin_shufflevector((Words)a, (Words)b, 2, 6, 3, 7);
+  } else {
+    out[0] = (Bytes)__builtin_shufflevector((Doubles)a, (Doubles)b, 0, 2);
+    out[1] = (Bytes)__builtin_shufflevector((Doubles)a, (Doubles)b, 1, 3);
+  }
+}
+
+// Interleaves the elements of `count` vectors, a power of two.
+KILN_INLINE void interleave(int bytes, int count, const char *source, int64_t source_stride,
+                            char *target, int64_t target_stride) {
+  Bytes vectors[BLOCK_BYTES], zipped[BLOCK_BYTES];
+  KILN_UNROLL
+  for (int i = 0; i < count; i++)
+    memcpy(&vectors[i], source + i * source_stride, BLOCK_BYTES);
+  KILN_UNROLL
+  for (int round = 0; round < __builtin_ctz(count); round++) {
+    KILN_UNROLL
+    for (int i = 0; i < count / 2; i++)
+      zip(bytes, vectors[i], vectors[i + count / 2], &zipped[2 * i]);
+    KILN_UNROLL
+    for (int i = 0; i < count; i++)
+      vectors[i] = zipped[i];
+  }
+  KILN_UNROLL
+  for (int i = 0; i < count; i++)
+    memcpy(target + i * target_stride, &vectors[i], BLOCK_BYTES);
+}
+
+// Transposes in blocks of `height` rows by one vector. A ragged last block overlaps the one before.
+KILN_INLINE void transpose_blocks(int bytes, int height, const char *source, char *target,
+                                  KilnCopyAxis rows, KilnCopyAxis columns) {
+  const int64_t width = BLOCK_BYTES / bytes;
+  for (int64_t row = 0; row < rows.size; row += height)
+    for (int64_t column = 0; column < columns.size; column += width) {
+      int64_t i = kiln_min(row, rows.size - height), j = kiln_min(column, columns.size - width);
+      interleave(bytes, height, source + i * rows.source_stride + j * bytes, rows.source_stride,
+                 target + j * columns.target_stride + i * bytes,
+                 height == width ? columns.target_stride : BLOCK_BYTES);
+    }
+}
+
+KILN_INLINE void copy_plane_of(int64_t bytes, const char *source, char *target, KilnCopyAxis rows,
+                               KilnCopyAxis columns) {
+  const int64_t width = BLOCK_BYTES / bytes;
+  if (__builtin_constant_p(bytes) && width > 1 && columns.source_stride == bytes &&
+      rows.target_stride == bytes && columns.size >= width) {
+    // Fewer rows than a square needs can be interleaved, if the target has no gaps.
+    int64_t short_rows = columns.target_stride == rows.size * bytes ? rows.size : 0;
+    if (rows.size >= width)
+      return transpose_blocks(bytes, width, source, target, rows, columns);
+    if (short_rows == 2)
+      return transpose_blocks(bytes, 2, source, target, rows, columns);
+    if (short_rows == 4)
+      return transpose_blocks(bytes, 4, source, target, rows, columns);
+    if (short_rows == 8)
+      return transpose_blocks(bytes, 8, source, target, rows, columns);
+  }
+  for (int64_t i = 0; i < rows.size; i++)
+    for (int64_t j = 0; j < columns.size; j++)
+      memcpy(target + i * rows.target_stride + j * columns.target_stride,
+             source + i * rows.source_stride + j * columns.source_stride, bytes);
+}
+
+static void copy_plane(int64_t bytes, const char *source, char *target, KilnCopyAxis rows,
+                       KilnCopyAxis columns) {
+  if (bytes == 1)
+    copy_plane_of(1, source, target, rows, columns);
+  else if (bytes == 2)
+    copy_plane_of(2, source, target, rows, columns);
+  else if (bytes == 4)
+    copy_plane_of(4, source, target, rows, columns);
+  else if (bytes == 8)
+    copy_plane_of(8, source, target, rows, columns);
+  else if (bytes == 16)
+    copy_plane_of(16, source, target, rows, columns);
+  else if (bytes == 32)
+    copy_plane_of(32, source, target, rows, columns);
+  else
+    copy_plane_of(bytes, source, target, rows, columns);
+}
+
+// Takes out the axis with the shortest stride on one side, and leaves one of size 1 in its place.
+static KilnCopyAxis take_densest(KilnCopyAxis *axes, bool in_source) {
+  KilnCopyAxis *densest = axes;
+  int64_t shortest = INT64_MAX;
+  for (KilnCopyAxis *axis = axes; axis < axes + KILN_COPY_AXES; axis++) {
+    int64_t stride = llabs(in_source ? axis->source_stride : axis->target_stride);
+    if (axis->size > 1 && stride < shortest) {
+      densest = axis;
+      shortest = stride;
+    }
+  }
+  KilnCopyAxis taken = *densest;
+  *densest = (KilnCopyAxis){.size = 1};
+  return taken;
+}
+
+void kiln_copy_strided(const char *source, char *target, int64_t element_bytes,
+                       const KilnCopyAxis axes[KILN_COPY_AXES]) {
+  KilnCopyAxis left[KILN_COPY_AXES];
+  for (int i = 0; i < KILN_COPY_AXES; i++) {
+    if (axes[i].size == 0)
+      return;
+    left[i] = axes[i];
+  }
+  // What is dense on both sides moves as one larger element.
+  KilnCopyAxis columns = take_densest(left, true);
+  while (columns.source_stride == element_bytes && columns.target_stride == element_bytes) {
+    element_bytes *= columns.size;
+    columns = take_densest(left, true);
+  }
+  KilnCopyAxis rows = take_densest(left, false);
+  KilnCopyAxis inner = take_densest(left, true), outer = take_densest(left, true);
+  for (int64_t i = 0; i < outer.size; i++)
+    for (int64_t j = 0; j < inner.size; j++)
+      copy_plane(element_bytes, source + i * outer.source_stride + j * inner.source_stride,
+                 target + i * outer.target_stride + j * inner.target_stride, rows, columns);
+}
+
+void kiln_copy_view(KilnView source, KilnView target, int64_t element_bytes, int64_t rows,
+                    int64_t columns) {
+  kiln_copy_strided(source.data, target.data, element_bytes,
+                    (KilnCopyAxis[]){{rows, source.row_stride, target.row_stride},
+                                     {columns, source.column_stride, target.column_stride},
+                                     {.size = 1},
+                                     {.size = 1}});
+}

@@ -1,0 +1,67 @@
+// Picks the way through a product, and is itself the way for those that need no blocking.
+#include "ukernel/panels.h"
+
+#include <stdlib.h>
+
+// Whether `n` columns are better multiplied as dot products than as one more vector of a panel.
+KILN_INLINE bool prefers_dots(const KilnTile *tile, int64_t n, int64_t k) {
+  // Summing a vector's lanes costs about three multiplications.
+  int64_t lanes = tile->kernels->lanes, steps = kiln_tile_steps(tile, k);
+  return n < lanes && n * (steps + 3 * lanes) < steps * lanes;
+}
+
+// Multiplies `rows` rows by each panel in turn, over the whole of K.
+KILN_INLINE void multiply_directly(const KilnProduct *product, int64_t row, int64_t rows) {
+  const KilnTile *tile = product->tile;
+  KilnPanelProduct panel;
+  kiln_use_lhs(product, row, 0, rows, product->k, false, &panel);
+  const bool packs = !kiln_rhs_needs_no_packing(product);
+  for (int64_t j = 0; j < product->n; j += tile->n0) {
+    KilnView source = kiln_view_at(product->rhs, 0, j);
+    int64_t columns = kiln_min(product->n - j, tile->n0);
+    if (packs) {
+      kiln_pack_panels(tile, product->scratch, source, product->k, columns,
+                       product->scratch->panels);
+      kiln_use_packed_rhs(tile, product->scratch->panels, columns, &panel);
+    } else {
+      kiln_use_unpacked_rhs(tile, source, columns, 0, &panel);
+    }
+    panel.result = kiln_view_at(product->result, row, j).data;
+    tile->kernels->multiply_panel(tile->arithmetic, &panel);
+  }
+}
+
+static __attribute__((noinline)) void multiply_large(const KilnProduct *product) {
+  const KilnTile *tile = product->tile;
+  const int64_t spare = product->n & (tile->kernels->lanes - 1);
+  if (prefers_dots(tile, product->n, product->k)) {
+    kiln_multiply_dots(product);
+  } else if (product->m > KILN_STRIP_ROWS && spare && prefers_dots(tile, spare, product->k)) {
+    KilnProduct rest = kiln_product_part(product, 0, 0, product->m, product->n - spare);
+    KilnProduct last = kiln_product_part(product, 0, rest.n, product->m, spare);
+    multiply_large(&rest);
+    kiln_multiply_dots(&last);
+  } else if (kiln_rhs_needs_no_packing(product) && product->k <= tile->block_depth &&
+             product->k * llabs(product->rhs.row_stride) <= tile->l2_bytes / 2) {
+    // The right operand stays in L2 as it is.
+    for (int64_t i = 0; i < product->m; i += KILN_STRIP_ROWS)
+      multiply_directly(product, i, kiln_min(product->m - i, KILN_STRIP_ROWS));
+  } else if (kiln_prefers_streaming(product)) {
+    kiln_multiply_streamed(product);
+  } else {
+    kiln_multiply_blocked(product);
+  }
+}
+
+void kiln_product_run(const KilnProduct *product) {
+  const KilnTile *tile = product->tile;
+  int64_t row_bytes = kiln_align(product->k * tile->multiplied_bytes, KILN_CACHE_LINE);
+  bool fits_l1 = product->k <= tile->block_depth &&
+                 kiln_max(product->m, product->n) * row_bytes <= tile->l1_bytes;
+  if (product->packed)
+    kiln_multiply_blocked(product);
+  else if (fits_l1 && !prefers_dots(tile, product->n, product->k))
+    multiply_directly(product, 0, product->m);
+  else
+    multiply_large(product);
+}

@@ -1,0 +1,124 @@
+// The tile for results too narrow to fill a vector: lanes run along K and are summed at the end.
+#ifndef KILN_UKERNEL_SIMD_MULTIPLY_DOTS_H
+#define KILN_UKERNEL_SIMD_MULTIPLY_DOTS_H
+
+#include "ukernel/simd/operands.h"
+
+enum {
+  DOT_COLUMNS = 4,
+  DOT_SUMS = DOT_COLUMNS * TILE_VECTORS,
+  MAX_DOT_ROWS = DOT_SUMS / 2,
+  // Rows that meet every column before the next rows are read.
+  DOT_STRIP_ROWS = 32,
+};
+
+// Sums the lanes of each of `count` vectors, a power of two up to LANES. Total i lands in lane
+// i * LANES / count.
+KILN_INLINE Vector sum_lanes(KilnArithmetic arithmetic, Vector *vectors, int count) {
+  KILN_UNROLL
+  for (int round = 1; round <= __builtin_ctz(LANES); round++) {
+    int half = count >> round;
+    KILN_UNROLL
+    for (int i = 0; i < LANES / 2; i++)
+      if (i == 0 || i < half)
+        vectors[i] = add(arithmetic, zip_low(vectors[i], vectors[i + half]),
+                         zip_high(vectors[i], vectors[i + half]));
+  }
+  return vectors[0];
+}
+
+KILN_INLINE void add_chunk(KilnElement element, int rows, int columns, const char *lhs,
+                           const KilnDotProducts *products, int64_t k, int64_t count,
+                           Vector *sums) {
+  Vector chunks[DOT_COLUMNS];
+  KILN_UNROLL
+  for (int j = 0; j < columns; j++)
+    chunks[j] = load_operand(
+        element, products->rhs.data + j * products->rhs.column_stride + k * stored_bytes(element),
+        count);
+  KILN_UNROLL
+  for (int i = 0; i < rows; i++) {
+    const char *source = lhs + i * products->lhs.row_stride + k * stored_bytes(element);
+    Vector row = load_lhs(element, source, count);
+    KILN_UNROLL
+    for (int j = 0; j < columns; j++)
+      sums[j * rows + i] = multiply_add(arithmetics[element], sums[j * rows + i], row, chunks[j]);
+  }
+}
+
+// Each column's sums begin at `starts`.
+KILN_INLINE void multiply_dot_tile(KilnElement element, int rows, int columns, int64_t row,
+                                   const Vector *starts, const KilnDotProducts *products) {
+  const KilnArithmetic arithmetic = arithmetics[element];
+  const int64_t chunk = LANES * elements_per_lane(element);
+  const char *lhs = kiln_view_at(products->lhs, row, 0).data;
+  Vector sums[DOT_SUMS] = {{0}};
+  KILN_UNROLL
+  for (int i = 0; i < columns * rows; i++)
+    sums[i] = starts[i / rows];
+  int64_t k = 0;
+  for (; k + chunk <= products->depth; k += chunk)
+    add_chunk(element, rows, columns, lhs, products, k, chunk, sums);
+  if (k < products->depth)
+    add_chunk(element, rows, columns, lhs, products, k, products->depth - k, sums);
+
+  const int count = kiln_min(kiln_next_power_of_two(columns * rows), LANES);
+  Vector totals[DOT_SUMS / LANES];
+  KILN_UNROLL
+  for (int i = 0; i < columns * rows; i += count)
+    totals[i / count] = sum_lanes(arithmetic, sums + i, count);
+  KILN_UNROLL
+  for (int i = 0; i < columns * rows; i++) {
+    char *target = kiln_view_at(products->result, row + i % rows, i / rows).data;
+    uint32_t total = totals[i / count][i % count * (LANES / count)];
+    if (products->accumulate)
+      total = add(arithmetic, (Vector){total}, broadcast(target))[0];
+    memcpy(target, &total, sizeof total);
+  }
+}
+
+KILN_INLINE void multiply_dot_strip(KilnElement element, int columns, KilnDotProducts strip) {
+  const KilnArithmetic arithmetic = arithmetics[element];
+  Vector starts[DOT_COLUMNS] = {{0}};
+  KILN_UNROLL
+  for (int j = 0; j < columns; j++) {
+    const char *column = kiln_view_at(strip.rhs, 0, j).data;
+    for (int64_t k = 0; is_flipped(arithmetic) && k < strip.depth; k += VECTOR_BYTES)
+      starts[j] = multiply_add(arithmetic, starts[j], lhs_zeros(arithmetic),
+                               load_operand(element, column + k, strip.depth - k));
+    starts[j] = -starts[j];
+  }
+  const int rows = columns <= 2 ? MAX_DOT_ROWS : DOT_SUMS / DOT_COLUMNS;
+  int64_t row = 0;
+  for (; row + rows <= strip.rows; row += rows)
+    multiply_dot_tile(element, rows, columns, row, starts, &strip);
+  for (; row < strip.rows; row++)
+    multiply_dot_tile(element, 1, columns, row, starts, &strip);
+}
+
+KILN_INLINE void multiply_dots_of(KilnElement element, const KilnDotProducts *products) {
+  const int64_t height = products->columns > DOT_COLUMNS ? DOT_STRIP_ROWS : products->rows;
+  for (int64_t row = 0; row < products->rows; row += height)
+    for (int64_t column = 0; column < products->columns; column += DOT_COLUMNS) {
+      KilnDotProducts strip = *products;
+      strip.rows = kiln_min(products->rows - row, height);
+      strip.lhs = kiln_view_at(products->lhs, row, 0);
+      strip.rhs = kiln_view_at(products->rhs, 0, column);
+      strip.result = kiln_view_at(products->result, row, column);
+      int64_t columns = products->columns - column;
+      if (columns == 1)
+        multiply_dot_strip(element, 1, strip);
+      else if (columns == 2)
+        multiply_dot_strip(element, 2, strip);
+      else if (columns == 3)
+        multiply_dot_strip(element, 3, strip);
+      else
+        multiply_dot_strip(element, 4, strip);
+    }
+}
+
+static void multiply_dots(KilnElement element, const KilnDotProducts *products) {
+  switch (element) { ELEMENT_CASES(multiply_dots_of, products); }
+}
+
+#endif

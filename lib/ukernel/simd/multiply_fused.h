@@ -1,0 +1,63 @@
+// The tile for so few rows that storing a packed panel would cost more than multiplying it.
+#ifndef KILN_UKERNEL_SIMD_MULTIPLY_FUSED_H
+#define KILN_UKERNEL_SIMD_MULTIPLY_FUSED_H
+
+#include "ukernel/simd/pack_panels.h"
+
+KILN_INLINE void multiply_fused_tile(KilnElement element, int rows, int64_t column, int64_t count,
+                                     const KilnPanelProduct *product) {
+  const KilnArithmetic arithmetic = arithmetics[element];
+  const int64_t stride = product->rhs_step_stride, group = elements_per_lane(element);
+  const char *rhs = product->rhs + column * stored_bytes(element);
+  Vector sums[KILN_FUSED_ROWS][TILE_VECTORS] = {{{0}}}, excess[TILE_VECTORS] = {{0}};
+  for (int64_t lane = 0; lane < product->steps * GROUP_LANES; lane++, rhs += group * stride) {
+    Vector columns[TILE_VECTORS];
+    interleave_rows(element, TILE_VECTORS, rhs, stride, group, count, columns);
+    KILN_UNROLL
+    for (int v = 0; v < TILE_VECTORS; v++) {
+      if (is_flipped(arithmetic))
+        excess[v] = multiply_add(arithmetic, excess[v], lhs_zeros(arithmetic), columns[v]);
+      KILN_UNROLL
+      for (int row = 0; row < rows; row++) {
+        const char *lhs = product->lhs + row * product->lhs_row_stride + lane * KILN_LANE_BYTES;
+        sums[row][v] = multiply_add(arithmetic, sums[row][v], broadcast(lhs), columns[v]);
+      }
+    }
+  }
+  KILN_UNROLL
+  for (int row = 0; row < rows; row++) {
+    char *result = product->result + row * product->result_row_stride + column * KILN_LANE_BYTES;
+    KILN_UNROLL
+    for (int v = 0; v < TILE_VECTORS; v++, result += VECTOR_BYTES) {
+      Vector sum = sums[row][v] - excess[v];
+      if (count > v * LANES)
+        store_sum(arithmetic, result, sum, kiln_min(count - v * LANES, LANES) * KILN_LANE_BYTES,
+                  product->accumulate);
+    }
+  }
+}
+
+KILN_INLINE void multiply_fused_rows(KilnElement element, int rows, KilnPanelProduct product) {
+  int64_t column = 0;
+  for (; column + PANEL_COLUMNS <= product.columns; column += PANEL_COLUMNS)
+    multiply_fused_tile(element, rows, column, PANEL_COLUMNS, &product);
+  if (column < product.columns)
+    multiply_fused_tile(element, rows, column, product.columns - column, &product);
+}
+
+KILN_INLINE void multiply_fused_of(KilnElement element, const KilnPanelProduct *product) {
+  if (product->rows == 1)
+    multiply_fused_rows(element, 1, *product);
+  else if (product->rows == 2)
+    multiply_fused_rows(element, 2, *product);
+  else if (product->rows == 3)
+    multiply_fused_rows(element, 3, *product);
+  else
+    multiply_fused_rows(element, 4, *product);
+}
+
+static void multiply_fused(KilnElement element, const KilnPanelProduct *product) {
+  switch (element) { ELEMENT_CASES(multiply_fused_of, product); }
+}
+
+#endif

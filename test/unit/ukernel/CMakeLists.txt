@@ -1,0 +1,41 @@
+include(CheckCSourceCompiles)
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+set(differential Inputs/differential.c Inputs/random.c)
+include_directories(AFTER ${CMAKE_CURRENT_BINARY_DIR}/include)
+file(COPY ${PTHREADPOOL_INCLUDE_DIR}/pthreadpool.h DESTINATION include)
+
+add_executable(differential ${differential})
+target_link_libraries(differential PRIVATE kiln-ukernel)
+
+# The library again, sanitized. Linting it once is enough.
+kiln_ukernel_sources(${CMAKE_SYSTEM_PROCESSOR} sources)
+add_library(kiln-ukernel-sanitized STATIC ${sources})
+set_target_properties(kiln-ukernel-sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_compile_options(kiln-ukernel-sanitized PRIVATE -fsanitize=address -DKILN_SANITIZED -O1 -g1)
+target_link_options(kiln-ukernel-sanitized PUBLIC -fsanitize=address)
+target_link_libraries(kiln-ukernel-sanitized PUBLIC kiln-support ${PTHREADPOOL_LIBRARY} m)
+
+add_executable(differential-sanitized ${differential})
+set_target_properties(differential-sanitized PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+target_link_libraries(differential-sanitized PRIVATE kiln-ukernel-sanitized)
+kiln_add_unit_tests(ukernel kiln-ukernel-sanitized)
+
+# For qemu-user, if the compiler can link for Arm.
+set(CMAKE_REQUIRED_FLAGS --target=aarch64-linux-gnu)
+set(CMAKE_REQUIRED_LINK_OPTIONS -fuse-ld=lld -static)
+check_c_source_compiles("int main(void) { return 0; }" KILN_CAN_BUILD_FOR_ARM)
+if(KILN_CAN_BUILD_FOR_ARM)
+  kiln_ukernel_sources(aarch64 sources)
+  set(support array clock element memory status)
+  list(TRANSFORM support REPLACE .+ ${PROJECT_SOURCE_DIR}/lib/support/\\0.c)
+  set(tiles ${sources})
+  list(FILTER tiles INCLUDE REGEX /arm/[^/]+$)
+  list(REMOVE_ITEM sources ${tiles})
+  add_library(arm-tiles OBJECT ${tiles} Inputs/serial_pool.c)
+  add_executable(differential-arm ${differential} ${sources} ${support})
+  set_target_properties(differential-arm PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  target_compile_options(arm-tiles PUBLIC ${CMAKE_REQUIRED_FLAGS} -O2 -g1)
+  target_link_options(arm-tiles PUBLIC ${CMAKE_REQUIRED_FLAGS} ${CMAKE_REQUIRED_LINK_OPTIONS})
+  target_link_libraries(differential-arm PRIVATE arm-tiles m)
+endif()
