@@ -26,6 +26,7 @@ include_directories(lib/include lib)
 
 add_subdirectory(lib/support)
 add_subdirectory(lib/ukernel)
+add_subdirectory(tools/bench/cpu)
 add_subdirectory(runtime-wrappers)
 if(KILN_BUILD_TESTS)
   add_subdirectory(test)
