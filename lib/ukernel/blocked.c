@@ -4,12 +4,19 @@ int64_t kiln_blocked_depth(const KilnTile *tile, int64_t k) {
   return kiln_even_block(k, tile->block_depth, KILN_CACHE_LINE / tile->multiplied_bytes);
 }
 
+// A left operand that has to be gathered is taken in taller, shallower strips. They read longer
+// runs of it, and make blocks wider, so that it is gathered fewer times.
+static int64_t strip_scale(const KilnProduct *product) {
+  return product->packed || product->lhs.column_stride == product->tile->element_bytes ? 1 : 4;
+}
+
 static void multiply_block(const KilnProduct *product, int64_t begin, int64_t end, int64_t k,
                            int64_t depth, const char *panels) {
   const KilnTile *tile = product->tile;
   KilnPanelProduct panel;
-  for (int64_t i = 0; i < product->m; i += KILN_STRIP_ROWS) {
-    kiln_use_lhs(product, i, k, kiln_min(product->m - i, KILN_STRIP_ROWS), depth, false, &panel);
+  const int64_t height = KILN_STRIP_ROWS * strip_scale(product);
+  for (int64_t i = 0; i < product->m; i += height) {
+    kiln_use_lhs(product, i, k, kiln_min(product->m - i, height), depth, false, &panel);
     const char *packed = panels;
     for (int64_t j = begin; j < end; j += tile->n0, packed += kiln_panel_bytes(tile, depth)) {
       kiln_use_packed_rhs(tile, packed, kiln_min(end - j, tile->n0), &panel);
@@ -22,7 +29,9 @@ static void multiply_block(const KilnProduct *product, int64_t begin, int64_t en
 void kiln_multiply_blocked(const KilnProduct *product) {
   const KilnTile *tile = product->tile;
   const KilnPackedRhs *packed = product->packed;
-  const int64_t full_depth = packed ? packed->depth : kiln_blocked_depth(tile, product->k);
+  int64_t full_depth = packed ? packed->depth : kiln_blocked_depth(tile, product->k);
+  if (strip_scale(product) > 1)
+    full_depth = kiln_even_block(product->k, tile->block_depth / strip_scale(product), tile->k0);
   const int64_t panels =
       tile->l2_bytes / 2 / (kiln_tile_steps(tile, full_depth) * tile->step_bytes);
   const int64_t width = kiln_even_block(product->n, panels * tile->n0, tile->n0);

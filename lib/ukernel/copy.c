@@ -29,9 +29,9 @@ KILN_INLINE void zip(int bytes, Bytes a, Bytes b, Bytes out[2]) {
   }
 }
 
-// Interleaves the elements of `count` vectors, a power of two.
-KILN_INLINE void interleave(int bytes, int count, const char *source, int64_t source_stride,
-                            char *target, int64_t target_stride) {
+// Interleaves the elements of `count` vectors, a power of two, and stores the first `kept`.
+KILN_INLINE void interleave(int bytes, int count, int64_t kept, const char *source,
+                            int64_t source_stride, char *target, int64_t target_stride) {
   Bytes vectors[BLOCK_BYTES], zipped[BLOCK_BYTES];
   KILN_UNROLL
   for (int i = 0; i < count; i++)
@@ -47,39 +47,71 @@ KILN_INLINE void interleave(int bytes, int count, const char *source, int64_t so
   }
   KILN_UNROLL
   for (int i = 0; i < count; i++)
-    memcpy(target + i * target_stride, &vectors[i], BLOCK_BYTES);
+    if (i < kept)
+      memcpy(target + i * target_stride, &vectors[i], BLOCK_BYTES);
 }
 
 // Transposes in blocks of `height` rows by one vector. A ragged last block overlaps the one before.
 KILN_INLINE void transpose_blocks(int bytes, int height, const char *source, char *target,
                                   KilnCopyAxis rows, KilnCopyAxis columns) {
   const int64_t width = BLOCK_BYTES / bytes;
-  for (int64_t row = 0; row < rows.size; row += height)
-    for (int64_t column = 0; column < columns.size; column += width) {
-      int64_t i = kiln_min(row, rows.size - height), j = kiln_min(column, columns.size - width);
-      interleave(bytes, height, source + i * rows.source_stride + j * bytes, rows.source_stride,
-                 target + j * columns.target_stride + i * bytes,
-                 height == width ? columns.target_stride : BLOCK_BYTES);
-    }
+  // One side is followed and the other revisited, which is slow if its lines share cache sets. So
+  // the side with the rounder stride is followed.
+  const bool follows_target = height == width && kiln_alignment_of(columns.target_stride, 4096) >
+                                                     kiln_alignment_of(rows.source_stride, 4096);
+  const int64_t band = follows_target ? rows.size : height;
+  for (int64_t first = 0; first < rows.size; first += band)
+    for (int64_t column = 0; column < columns.size; column += width)
+      for (int64_t row = first; row < first + band; row += height) {
+        int64_t i = kiln_min(row, rows.size - height), j = kiln_min(column, columns.size - width);
+        interleave(bytes, height, height, source + i * rows.source_stride + j * bytes,
+                   rows.source_stride, target + j * columns.target_stride + i * bytes,
+                   height == width ? columns.target_stride : BLOCK_BYTES);
+      }
+}
+
+// Transposes rows that are shorter than a vector and have no gaps, so that reading past one reads
+// the next. Returns how many it did, which leaves out the last few.
+KILN_INLINE int64_t transpose_short_rows(int bytes, const char *source, char *target,
+                                         KilnCopyAxis rows, KilnCopyAxis columns) {
+  const int64_t width = BLOCK_BYTES / bytes;
+  int64_t row = 0;
+  for (; (rows.size - (row + width - 1)) * columns.size >= width; row += width)
+    interleave(bytes, width, columns.size, source + row * rows.source_stride, rows.source_stride,
+               target + row * bytes, columns.target_stride);
+  return row;
+}
+
+// Returns how many rows it could transpose in vectors.
+KILN_INLINE int64_t transpose(int bytes, const char *source, char *target, KilnCopyAxis rows,
+                              KilnCopyAxis columns) {
+  const int64_t width = BLOCK_BYTES / bytes;
+  if (columns.size < width)
+    return rows.source_stride == columns.size * bytes
+               ? transpose_short_rows(bytes, source, target, rows, columns)
+               : 0;
+  // Fewer rows than a square needs can be interleaved, if the target has no gaps.
+  const int64_t few_rows = columns.target_stride == rows.size * bytes ? rows.size : 0;
+  if (rows.size >= width)
+    transpose_blocks(bytes, width, source, target, rows, columns);
+  else if (few_rows == 2)
+    transpose_blocks(bytes, 2, source, target, rows, columns);
+  else if (few_rows == 4)
+    transpose_blocks(bytes, 4, source, target, rows, columns);
+  else if (few_rows == 8)
+    transpose_blocks(bytes, 8, source, target, rows, columns);
+  else
+    return 0;
+  return rows.size;
 }
 
 KILN_INLINE void copy_plane_of(int64_t bytes, const char *source, char *target, KilnCopyAxis rows,
                                KilnCopyAxis columns) {
-  const int64_t width = BLOCK_BYTES / bytes;
-  if (__builtin_constant_p(bytes) && width > 1 && columns.source_stride == bytes &&
-      rows.target_stride == bytes && columns.size >= width) {
-    // Fewer rows than a square needs can be interleaved, if the target has no gaps.
-    int64_t short_rows = columns.target_stride == rows.size * bytes ? rows.size : 0;
-    if (rows.size >= width)
-      return transpose_blocks(bytes, width, source, target, rows, columns);
-    if (short_rows == 2)
-      return transpose_blocks(bytes, 2, source, target, rows, columns);
-    if (short_rows == 4)
-      return transpose_blocks(bytes, 4, source, target, rows, columns);
-    if (short_rows == 8)
-      return transpose_blocks(bytes, 8, source, target, rows, columns);
-  }
-  for (int64_t i = 0; i < rows.size; i++)
+  int64_t i = 0;
+  if (__builtin_constant_p(bytes) && bytes < BLOCK_BYTES && columns.source_stride == bytes &&
+      rows.target_stride == bytes)
+    i = transpose(bytes, source, target, rows, columns);
+  for (; i < rows.size; i++)
     for (int64_t j = 0; j < columns.size; j++)
       memcpy(target + i * rows.target_stride + j * columns.target_stride,
              source + i * rows.source_stride + j * columns.source_stride, bytes);

@@ -3,6 +3,11 @@
 #include "ukernel/copy.h"
 #include "ukernel/product.h"
 
+enum {
+  SMALL = 128, // A power of two.
+  DEEP = 512,
+};
+
 typedef struct {
   KilnCpu *cpu;
   KilnProduct first;
@@ -46,11 +51,16 @@ static bool is_better_transposed(const KilnProduct *product) {
   if (product->k == 1 && product->n == 1)
     return true;
   // With one side thin, what counts is that the large operand is read as it lies.
-  int64_t thin = tile->kernels->lanes;
-  if (product->m <= thin && product->n > 4 * product->m && rhs_along_k && product->k > 1)
-    return true;
+  const int64_t thin = product->k >= DEEP ? SMALL / 2 : tile->kernels->lanes;
+  if (product->m <= thin && product->n > 4 * product->m && product->k > 1)
+    return rhs_along_k;
   if (product->n <= thin && product->m > 4 * product->n)
     return !lhs_along_k && product->lhs.row_stride == tile->element_bytes;
+  // A deep product hardly notices staging its result, but does notice gathering its left operand.
+  if (product->k >= DEEP && !lhs_along_k && rhs_along_k)
+    return true;
+  if (product->k >= DEEP && lhs_along_k && !rhs_along_k)
+    return false;
   return product->result.column_stride != tile->result_bytes &&
          product->result.row_stride == tile->result_bytes;
 }
@@ -174,7 +184,7 @@ KilnStatus kiln_cpu_matmul(KilnCpu *cpu, const KilnCpuMatmul *matmul) {
                          .packed = matmul->packed_rhs,
                          .accumulate = matmul->accumulate};
   // Planning would take as long as a small product does.
-  if (matmul->batch == 1 && (matmul->m | matmul->n | matmul->k) < 128 &&
+  if (matmul->batch == 1 && (matmul->m | matmul->n | matmul->k) < SMALL &&
       tile->result_bytes == KILN_LANE_BYTES && matmul->result.column_stride == 1)
     kiln_product_run(&product);
   else

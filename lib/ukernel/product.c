@@ -36,12 +36,14 @@ static __attribute__((noinline)) void multiply_large(const KilnProduct *product)
   const int64_t spare = product->n & (tile->kernels->lanes - 1);
   if (prefers_dots(tile, product->n, product->k)) {
     kiln_multiply_dots(product);
-  } else if (product->m > KILN_STRIP_ROWS && spare && prefers_dots(tile, spare, product->k)) {
+  } else if (product->m > KILN_STRIP_ROWS && spare && prefers_dots(tile, 2 * spare, product->k)) {
+    // Dot products for the last few columns must also repay a second pass over the left operand.
     KilnProduct rest = kiln_product_part(product, 0, 0, product->m, product->n - spare);
     KilnProduct last = kiln_product_part(product, 0, rest.n, product->m, spare);
     multiply_large(&rest);
     kiln_multiply_dots(&last);
-  } else if (kiln_rhs_needs_no_packing(product) && product->k <= tile->block_depth &&
+  } else if (product->m > 2 && kiln_rhs_needs_no_packing(product) &&
+             product->k <= tile->block_depth &&
              product->k * llabs(product->rhs.row_stride) <= tile->l2_bytes / 2) {
     // The right operand stays in L2 as it is.
     for (int64_t i = 0; i < product->m; i += KILN_STRIP_ROWS)

@@ -129,7 +129,9 @@ static void stream_fused(const KilnProduct *product) {
 
 bool kiln_prefers_streaming(const KilnProduct *product) {
   const KilnTile *tile = product->tile;
-  int64_t rows = rhs_exceeds(product, DISTANT_RATIO / 2) ? MAX_ROWS : MAX_ROWS / 2;
+  // Blocking overtakes sooner if the operand is near and would be packed, or would crowd L1's sets.
+  bool is_spread = kiln_rhs_needs_no_packing(product) && product->rhs.row_stride % (PAGE_BYTES / 4);
+  int64_t rows = is_spread || rhs_exceeds(product, DISTANT_RATIO / 2) ? MAX_ROWS : MAX_ROWS / 2;
   // The second bound keeps a slab's left-hand rows within a scratch buffer.
   return product->m <= rows && product->m <= tile->l2_bytes / 1024 &&
          product->rhs.column_stride == tile->element_bytes;

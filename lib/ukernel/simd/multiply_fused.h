@@ -4,45 +4,53 @@
 
 #include "ukernel/simd/pack_panels.h"
 
-KILN_INLINE void multiply_fused_tile(KilnElement element, int rows, int64_t column, int64_t count,
-                                     const KilnPanelProduct *product) {
+// Multiplies `rows` rows by `panels` panels of `count` columns each. One of the first two is 1.
+KILN_INLINE void multiply_fused_tile(KilnElement element, int rows, int panels, int64_t column,
+                                     int64_t count, const KilnPanelProduct *product) {
   const KilnArithmetic arithmetic = arithmetics[element];
   const int64_t stride = product->rhs_step_stride, group = elements_per_lane(element);
   const char *rhs = product->rhs + column * stored_bytes(element);
   Vector sums[KILN_FUSED_ROWS][TILE_VECTORS] = {{{0}}}, excess[TILE_VECTORS] = {{0}};
   for (int64_t lane = 0; lane < product->steps * GROUP_LANES; lane++, rhs += group * stride) {
     Vector columns[TILE_VECTORS];
-    interleave_rows(element, TILE_VECTORS, rhs, stride, group, count, columns);
     KILN_UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++) {
-      if (is_flipped(arithmetic))
-        excess[v] = multiply_add(arithmetic, excess[v], lhs_zeros(arithmetic), columns[v]);
+    for (int i = 0; i < rows * panels; i++) {
+      if (i < panels)
+        interleave_rows(element, TILE_VECTORS, rhs + i * PANEL_COLUMNS * stored_bytes(element),
+                        stride, group, count, columns);
+      Vector lhs =
+          broadcast(product->lhs + i % rows * product->lhs_row_stride + lane * KILN_LANE_BYTES);
       KILN_UNROLL
-      for (int row = 0; row < rows; row++) {
-        const char *lhs = product->lhs + row * product->lhs_row_stride + lane * KILN_LANE_BYTES;
-        sums[row][v] = multiply_add(arithmetic, sums[row][v], broadcast(lhs), columns[v]);
+      for (int v = 0; v < TILE_VECTORS; v++) {
+        if (is_flipped(arithmetic) && i == 0)
+          excess[v] = multiply_add(arithmetic, excess[v], lhs_zeros(arithmetic), columns[v]);
+        sums[i][v] = multiply_add(arithmetic, sums[i][v], lhs, columns[v]);
       }
     }
   }
   KILN_UNROLL
-  for (int row = 0; row < rows; row++) {
-    char *result = product->result + row * product->result_row_stride + column * KILN_LANE_BYTES;
+  for (int i = 0; i < rows * panels; i++) {
+    char *result = product->result + i % rows * product->result_row_stride +
+                   (column + i / rows * PANEL_COLUMNS) * KILN_LANE_BYTES;
     KILN_UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++, result += VECTOR_BYTES) {
-      Vector sum = sums[row][v] - excess[v];
+    for (int v = 0; v < TILE_VECTORS; v++)
       if (count > v * LANES)
-        store_sum(arithmetic, result, sum, kiln_min(count - v * LANES, LANES) * KILN_LANE_BYTES,
-                  product->accumulate);
-    }
+        store_sum(arithmetic, result + v * VECTOR_BYTES, sums[i][v] - excess[v],
+                  kiln_min(count - v * LANES, LANES) * KILN_LANE_BYTES, product->accumulate);
   }
 }
 
 KILN_INLINE void multiply_fused_rows(KilnElement element, int rows, KilnPanelProduct product) {
+  // One row has registers to spare for more panels, and longer runs load faster.
+  const int panels = rows == 1 && !is_flipped(arithmetics[element]) ? TILE_VECTORS : 1;
   int64_t column = 0;
+  for (; panels > 1 && column + panels * PANEL_COLUMNS <= product.columns;
+       column += panels * PANEL_COLUMNS)
+    multiply_fused_tile(element, rows, panels, column, PANEL_COLUMNS, &product);
   for (; column + PANEL_COLUMNS <= product.columns; column += PANEL_COLUMNS)
-    multiply_fused_tile(element, rows, column, PANEL_COLUMNS, &product);
+    multiply_fused_tile(element, rows, 1, column, PANEL_COLUMNS, &product);
   if (column < product.columns)
-    multiply_fused_tile(element, rows, column, product.columns - column, &product);
+    multiply_fused_tile(element, rows, 1, column, product.columns - column, &product);
 }
 
 KILN_INLINE void multiply_fused_of(KilnElement element, const KilnPanelProduct *product) {
