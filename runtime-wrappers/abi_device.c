@@ -32,8 +32,10 @@ KilnDevice *kiln_abi_lock(void) {
   pthread_mutex_lock(&lock);
   if (!device)
     exit_on_error(kiln_device_create(NULL, &device));
-  if (!memory)
-    memory = kiln_memory_create(device);
+  if (!memory) {
+    memory = kiln_memory_create();
+    kiln_memory_attach(memory, device);
+  }
   return device;
 }
 

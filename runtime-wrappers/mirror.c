@@ -8,10 +8,12 @@ static int compare_ranges(const void *left, const void *right) {
   return (a->begin >= b->end) - (a->end <= b->begin);
 }
 
-KilnMemory *kiln_memory_create(KilnDevice *device) {
-  KilnMemory *memory = KILN_NEW(KilnMemory, 1);
+KilnMemory *kiln_memory_create(void) {
+  return KILN_NEW(KilnMemory, 1);
+}
+
+void kiln_memory_attach(KilnMemory *memory, KilnDevice *device) {
   memory->device = device;
-  return memory;
 }
 
 static void destroy_mirror(void *mirror) {

@@ -1,6 +1,6 @@
 #include "support/memory.h"
 
-#include <stdio.h>
+#include "support/text.h"
 
 static void *checked(void *memory) {
   if (!memory) {
@@ -32,4 +32,13 @@ void *kiln_grow(void *items, size_t count, size_t *capacity, size_t item_size) {
     return items;
   *capacity = *capacity ? 2 * *capacity : 8;
   return checked(reallocarray(items, *capacity, item_size));
+}
+
+FILE *kiln_text_open(KilnText *text) {
+  *text = (KilnText){0};
+  return text->file = checked(open_memstream(&text->data, &text->size));
+}
+
+char *kiln_text_close(KilnText *text) {
+  return checked(fclose(text->file) == 0 ? text->data : NULL);
 }

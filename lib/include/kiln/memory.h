@@ -7,9 +7,11 @@
 
 typedef struct KilnMemory KilnMemory;
 
-// The device must outlive it.
-KilnMemory *kiln_memory_create(KilnDevice *device);
+KilnMemory *kiln_memory_create(void);
 void kiln_memory_destroy(KilnMemory *memory);
+
+// Gives it a device, once, before the first launch. The device must outlive it.
+void kiln_memory_attach(KilnMemory *memory, KilnDevice *device);
 
 // Starts tracking a host range, whose contents are undefined unless `initialized`. A range that
 // overlaps tracked ones merges with them.

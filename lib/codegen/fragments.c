@@ -1,0 +1,163 @@
+// Fragment order. A pack kernel loads each cooperative matrix and stores every lane's elements as
+// they are, [batch][tile of rows][step of K][unit][lane]. The K loop then reads them straight into
+// cooperative matrices, with no shared memory and no barrier.
+#include "codegen/tiles.h"
+
+#include "ir/spirv.h"
+#include "support/integers.h"
+
+enum { PACK_THREADS = 256, PACK_ROW_BYTES = 128 };
+
+static MlirType element_of(const KilnTiles *t) {
+  return t->e->nest->root.operands[KILN_LHS].element;
+}
+
+static int64_t lane_words(const KilnTiles *t, int side) {
+  return t->g.unit[side] * t->g.unit_k * kiln_type_bytes(element_of(t)) /
+         (4 * t->e->device->subgroup_size);
+}
+
+static MlirValue to_words(const KilnTiles *t, int side, MlirValue matrix) {
+  KilnBuilder *b = t->b;
+  MlirType element = element_of(t);
+  int64_t per_word = 4 / kiln_type_bytes(element), count = lane_words(t, side);
+  MlirValue *words = KILN_NEW(MlirValue, count), parts[4];
+  for (int64_t word = 0; word < count; word++) {
+    for (int64_t i = 0; i < per_word; i++)
+      parts[i] = kiln_composite_extract(b, matrix, element, word * per_word + i);
+    MlirValue whole = parts[0];
+    if (per_word > 1)
+      whole = kiln_composite_vector(b, parts, per_word);
+    words[word] = kiln_value(b, "spirv.Bitcast", kiln_int_type(b, 32), whole);
+  }
+  MlirValue vector = kiln_vector(b, words, count);
+  free(words);
+  return vector;
+}
+
+static MlirValue from_words(const KilnTiles *t, int side, MlirValue words) {
+  KilnBuilder *b = t->b;
+  MlirType element = element_of(t), type = kiln_matrix_operand_type(t, side);
+  int64_t per_word = 4 / kiln_type_bytes(element);
+  MlirValue matrix = kiln_result(kiln_build(b, "spirv.Undef", .results = {&type, 1}));
+  for (int64_t word = 0; word < lane_words(t, side); word++) {
+    MlirValue parts =
+        kiln_value(b, "spirv.Bitcast", per_word > 1 ? kiln_vector_type(per_word, element) : element,
+                   kiln_extract(b, words, word));
+    for (int64_t i = 0; i < per_word; i++)
+      matrix = kiln_result(kiln_build(
+          b, "spirv.CompositeInsert",
+          KILN_VALUES(per_word > 1 ? kiln_composite_extract(b, parts, element, i) : parts, matrix), {&type, 1},
+          KILN_ATTRS({"indices", kiln_composite_position(b, word * per_word + i)})));
+  }
+  return matrix;
+}
+
+// Where this lane's words of a unit lie in the packed operand.
+static MlirValue lane_address(const KilnTiles *t, const KilnStaging *staging, MlirValue step,
+                              MlirValue unit) {
+  KilnBuilder *b = t->b;
+  int side = staging->side;
+  int64_t units = staging->rows / t->g.unit[side], lanes = t->e->device->subgroup_size;
+  MlirValue lane = kiln_result(kiln_build(b, "gpu.lane_id", .results = KILN_TYPES(kiln_index_type(b))));
+  MlirValue panel = kiln_scale_add(b, t->batch, kiln_tile_count(t, side), staging->tile);
+  unit = kiln_scale_add(b, panel, t->padded_k / t->g.unit_k * units, unit);
+  MlirValue fixed = kiln_scale_add(b, unit, lanes, lane);
+  return kiln_times(b, kiln_scale_add(b, step, units * lanes, fixed), lane_words(t, side));
+}
+
+static int64_t lay_out_pack(const KilnTiles *t, KilnStaging *staging) {
+  int64_t bytes = kiln_type_bytes(element_of(t));
+  int64_t steps = kiln_alignment_of(t->padded_k / t->g.unit_k,
+                                    kiln_next_power_of_two(PACK_ROW_BYTES / bytes / t->g.unit_k));
+  for (;; steps /= 2) {
+    staging->depth = steps * t->g.unit_k;
+    staging->pitch = kiln_padded_pitch((staging->k_major ? staging->depth : staging->rows) * bytes);
+    int64_t words = staging->pitch * (staging->k_major ? staging->rows : staging->depth);
+    if (steps == 1 || 4 * words <= t->e->device->max_shared_bytes / 2)
+      return words;
+  }
+}
+
+MlirValue kiln_emit_fragment_pack(const KilnTiles *product, int side) {
+  KilnTiles t = *product;
+  KilnBuilder *b = t.b;
+  KilnStaging staging = t.staging[side];
+  staging.base = 0;
+  int64_t shared_words = lay_out_pack(&t, &staging), lanes = t.e->device->subgroup_size;
+  int64_t tiles = kiln_tile_count(&t, side), turns = t.padded_k / staging.depth;
+  int64_t units = staging.rows / t.g.unit[side], steps = staging.depth / t.g.unit_k;
+  int64_t subgroups = kiln_alignment_of(
+      units * steps, kiln_next_power_of_two(kiln_min(PACK_THREADS, t.e->device->max_threads) / lanes));
+  int64_t workgroups = t.contraction.batch.extent * tiles * turns;
+  MlirValue packed = kiln_build_alloc(
+      b, kiln_int_type(b, 32), workgroups * units * steps * lanes * lane_words(&t, side), false);
+
+  t.threads = subgroups * lanes;
+  KilnIds ids = kiln_begin_launch(t.e, workgroups, t.threads, side ? "_pack_b" : "_pack_a");
+  t.thread = ids.thread;
+  t.shared = kiln_build_alloc(b, kiln_int_type(b, 32), shared_words, true);
+  MlirValue turn = {NULL};
+  if (staging.k_major)
+    turn = kiln_take_digit(b, &ids.workgroup, turns);
+  staging.tile = kiln_take_digit(b, &ids.workgroup, tiles);
+  if (!staging.k_major)
+    turn = kiln_take_digit(b, &ids.workgroup, turns);
+  t.batch = ids.workgroup;
+
+  MlirValue *chunks = KILN_NEW(MlirValue, kiln_chunk_count(&t, &staging)), zero = kiln_index(b, 0);
+  kiln_fetch_tile(&t, &staging, turn, chunks);
+  kiln_stage_tile(&t, &staging, turn, zero, chunks);
+  free(chunks);
+  kiln_build(b, "gpu.barrier", .regions = 0);
+  MlirValue subgroup = kiln_result(kiln_build(b, "gpu.subgroup_id", .results = KILN_TYPES(kiln_index_type(b))));
+  for (int64_t done = 0; done < units * steps; done += subgroups) {
+    MlirValue step = kiln_plus(b, subgroup, done), unit = kiln_take_digit(b, &step, units);
+    MlirValue matrix = t.engine->load_unit(&t, &staging, zero, kiln_times(b, unit, t.g.unit[side]),
+                                           kiln_times(b, step, t.g.unit_k));
+    kiln_build_vector_store(b, packed,
+                            lane_address(&t, &staging, kiln_scale_add(b, turn, steps, step), unit),
+                            to_words(&t, side, matrix));
+  }
+  kiln_end_launch(t.e);
+  return packed;
+}
+
+static void fetch_step(const KilnTiles *t, MlirValue step, MlirValue *out_words) {
+  for (int side = 0; side < 2; side++) {
+    const KilnStaging *staging = &t->staging[side];
+    for (int64_t i = 0; i < t->g.units[side]; i++) {
+      MlirValue unit = kiln_plus(t->b, t->worker[side], i * t->config->workers[side]);
+      *out_words++ = kiln_build_vector_load(t->b, staging->packed, lane_address(t, staging, step, unit),
+                                            lane_words(t, side));
+    }
+  }
+}
+
+// Loads run `stages` - 1 steps ahead of the multiply-adds, and stop at the operand's last step.
+void kiln_emit_fragment_loop(const KilnTiles *t, MlirValue *sums) {
+  KilnBuilder *b = t->b;
+  int64_t sum_count = t->g.units[0] * t->g.units[1], set = t->g.units[0] + t->g.units[1];
+  int64_t ahead = t->config->stages - 1, steps = t->g.steps, last = t->padded_k / t->g.unit_k - 1;
+  size_t carried_count = (size_t)(sum_count + ahead * set);
+  MlirValue *carried = KILN_NEW(MlirValue, carried_count + set), *queue = carried + sum_count;
+  MlirValue *units = KILN_NEW(MlirValue, set), first = kiln_times(b, t->first_turn, steps);
+  memcpy(carried, sums, (size_t)sum_count * sizeof *sums);
+  for (int64_t i = 0; i < ahead; i++)
+    fetch_step(t, kiln_at_most(b, kiln_plus(b, first, i), last), queue + i * set);
+
+  MlirValue done = kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, t->g.turns * steps),
+                                  kiln_index(b, steps), carried, carried_count);
+  for (int64_t step = ahead; step < steps + ahead; step++) {
+    MlirValue wanted = kiln_plus(b, kiln_add(b, first, done), step);
+    fetch_step(t, step < steps ? wanted : kiln_at_most(b, wanted, last), queue + ahead * set);
+    for (int64_t i = 0; i < set; i++)
+      units[i] = from_words(t, i >= t->g.units[0], queue[i]);
+    kiln_multiply_units(t, units, units + t->g.units[0], carried);
+    memmove(queue, queue + set, (size_t)(ahead * set) * sizeof *queue);
+  }
+  kiln_end_for(b, carried, carried_count);
+  memcpy(sums, carried, (size_t)sum_count * sizeof *sums);
+  free(units);
+  free(carried);
+}

@@ -1,0 +1,119 @@
+// The K loop through shared memory. The next tile is always on its way into registers while this
+// one is multiplied. With two stages it is also staged meanwhile, which leaves one barrier a turn.
+#include "codegen/tiles.h"
+
+typedef struct {
+  const KilnTiles *t;
+  // What the loop carries, in one array: the sums, the chunks in flight, the next units.
+  MlirValue *sums, *chunks[2], *units[2];
+  size_t carried_with_chunks, carried_with_units;
+} Loop;
+
+// Past the last turn it fetches that one again, which is cheaper than a branch.
+static MlirValue absolute_turn(const Loop *loop, MlirValue turn, int64_t ahead) {
+  KilnBuilder *b = loop->t->b;
+  if (ahead)
+    turn = kiln_at_most(b, kiln_plus(b, turn, ahead), loop->t->g.turns - 1);
+  return kiln_add(b, loop->t->first_turn, turn);
+}
+
+static void fetch(const Loop *loop, MlirValue turn, int64_t ahead) {
+  for (int side = 0; side < 2; side++)
+    kiln_fetch_tile(loop->t, &loop->t->staging[side], absolute_turn(loop, turn, ahead),
+                    loop->chunks[side]);
+}
+
+static void stage(const Loop *loop, MlirValue turn, int64_t ahead, MlirValue start) {
+  for (int side = 0; side < 2; side++)
+    kiln_stage_tile(loop->t, &loop->t->staging[side], absolute_turn(loop, turn, ahead), start,
+                    loop->chunks[side]);
+}
+
+static void load_units(const Loop *loop, MlirValue start, int64_t step) {
+  const KilnTiles *t = loop->t;
+  MlirValue k = kiln_times(t->b, kiln_plus(t->b, t->worker_k, step * t->config->workers_k), t->g.unit_k);
+  for (int side = 0; side < 2; side++)
+    for (int64_t unit = 0; unit < t->g.units[side]; unit++)
+      loop->units[side][unit] =
+          t->engine->load_unit(t, &t->staging[side], kiln_plus(t->b, start, t->staging[side].base),
+                               kiln_unit_row(t, side, unit), k);
+}
+
+static void barrier(const Loop *loop) {
+  kiln_build(loop->t->b, "gpu.barrier", .regions = 0);
+}
+
+static MlirValue begin_turns(const Loop *loop, size_t carried) {
+  KilnBuilder *b = loop->t->b;
+  return kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, loop->t->g.turns), kiln_index(b, 1),
+                        loop->sums, carried);
+}
+
+static void emit_one_stage(const Loop *loop) {
+  const KilnTiles *t = loop->t;
+  MlirValue zero = kiln_index(t->b, 0), turn = zero;
+  bool loops = t->g.turns > 1;
+  fetch(loop, zero, 0);
+  if (loops) {
+    turn = begin_turns(loop, loop->carried_with_chunks);
+    barrier(loop);
+  }
+  stage(loop, turn, 0, zero);
+  barrier(loop);
+  if (loops)
+    fetch(loop, turn, 1);
+  for (int64_t step = 0; step < t->g.steps; step++) {
+    load_units(loop, zero, step);
+    kiln_multiply_units(t, loop->units[0], loop->units[1], loop->sums);
+  }
+  if (loops)
+    kiln_end_for(t->b, loop->sums, loop->carried_with_chunks);
+}
+
+static void emit_two_stages(const Loop *loop) {
+  const KilnTiles *t = loop->t;
+  KilnBuilder *b = t->b;
+  MlirValue zero = kiln_index(b, 0);
+  fetch(loop, zero, 0);
+  stage(loop, zero, 0, zero);
+  fetch(loop, zero, 1);
+  barrier(loop);
+  load_units(loop, zero, 0);
+
+  MlirValue turn = begin_turns(loop, loop->carried_with_units);
+  int64_t stage_words = t->g.words[0] + t->g.words[1];
+  MlirValue current = kiln_times(b, kiln_rem(b, turn, 2), stage_words);
+  MlirValue other = kiln_times(b, kiln_rem(b, kiln_plus(b, turn, 1), 2), stage_words);
+  size_t unit_count = loop->carried_with_units - loop->carried_with_chunks;
+  MlirValue *ready = KILN_NEW(MlirValue, unit_count);
+  for (int64_t step = 1; step <= t->g.steps; step++) {
+    memcpy(ready, loop->units[0], unit_count * sizeof *ready);
+    if (step < t->g.steps) {
+      load_units(loop, current, step);
+    } else {
+      stage(loop, turn, 1, other);
+      fetch(loop, turn, 2);
+      barrier(loop);
+      load_units(loop, other, 0);
+    }
+    kiln_multiply_units(t, ready, ready + t->g.units[0], loop->sums);
+  }
+  free(ready);
+  kiln_end_for(b, loop->sums, loop->carried_with_units);
+}
+
+void kiln_emit_staged_loop(const KilnTiles *t, MlirValue *sums) {
+  int64_t sum_count = t->g.units[0] * t->g.units[1];
+  int64_t chunks[] = {kiln_chunk_count(t, &t->staging[0]), kiln_chunk_count(t, &t->staging[1])};
+  Loop loop = {t, .carried_with_chunks = (size_t)(sum_count + chunks[0] + chunks[1])};
+  loop.carried_with_units = loop.carried_with_chunks + (size_t)(t->g.units[0] + t->g.units[1]);
+  MlirValue *carried = loop.sums = KILN_NEW(MlirValue, loop.carried_with_units);
+  for (int side = 0; side < 2; side++) {
+    loop.chunks[side] = carried + sum_count + side * chunks[0];
+    loop.units[side] = carried + loop.carried_with_chunks + side * t->g.units[0];
+  }
+  memcpy(carried, sums, (size_t)sum_count * sizeof *sums);
+  (t->config->stages == 2 && t->g.turns > 1 ? emit_two_stages : emit_one_stage)(&loop);
+  memcpy(sums, carried, (size_t)sum_count * sizeof *sums);
+  free(carried);
+}

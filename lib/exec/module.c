@@ -1,0 +1,131 @@
+#include "exec/exec.h"
+
+#include "kiln/upstream_abi.h"
+#include "matmul/build.h"
+#include "support/files.h"
+#include "support/runner_utils.h"
+
+#include <dlfcn.h>
+
+void *kiln_module_find_symbol(const KilnModule *module, const char *symbol) {
+  // Kiln's runtime must win over another Vulkan runtime, whose device would be a second one.
+  void *address = kiln_upstream_abi_lookup(symbol);
+  KILN_EACH(library, module->libraries)
+    address = address ? address : dlsym(*library, symbol);
+  address = address ? address : kiln_runner_util_lookup(symbol);
+  return address ? address : dlsym(RTLD_DEFAULT, symbol);
+}
+
+static bool has_symbol(void *module, const char *symbol) {
+  return kiln_module_find_symbol(module, symbol) != NULL;
+}
+
+static KilnStatus get_device(void *user, const KilnDeviceInfo **out_info) {
+  KilnDevice *device;
+  KILN_TRY(kiln_session_get_device(((KilnModule *)user)->session, &device));
+  *out_info = kiln_device_get_info(device);
+  return KILN_OK;
+}
+
+static void keep_config(void *user, const KilnConfig *config) {
+  ((KilnModule *)user)->config = *config;
+}
+
+static KilnStatus load_schedule(KilnModule *module, const char *path) {
+  char *source;
+  size_t size;
+  MlirOperation *schedule = &module->environment.schedule;
+  KILN_TRY(kiln_file_read(path, &source, &size));
+  KilnStatus status = kiln_ir_parse(module->session->ir, source, size, path, schedule);
+  free(source);
+  KILN_TRY(status);
+  // The script may be one of several modules in its file, as it is in upstream's tests.
+  MlirOperation sequence = kiln_find(*schedule, "transform.named_sequence");
+  MlirOperation script = sequence.ptr ? mlirOperationGetParentOperation(sequence) : *schedule;
+  if (script.ptr != schedule->ptr) {
+    mlirOperationRemoveFromParent(script);
+    mlirOperationDestroy(*schedule);
+    *schedule = script;
+  }
+  return KILN_OK;
+}
+
+static KilnStatus open_inputs(KilnModule *module) {
+  for (const char *const *path = module->options.shared_libraries; path && *path; path++) {
+    // Libraries stay loaded, since they may have left exit handlers.
+    void *library = dlopen(*path, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+      return kiln_error("cannot load a shared library: %s", dlerror());
+    KILN_APPEND(module->libraries, library);
+  }
+  return module->options.schedule ? load_schedule(module, module->options.schedule) : KILN_OK;
+}
+
+KilnStatus kiln_module_adopt(KilnSession *session, MlirOperation op, const KilnOptions *options,
+                             KilnModule **out_module) {
+  KilnModule *module = KILN_NEW(KilnModule, 1);
+  *module = (KilnModule){session, *options, op};
+  module->environment = (KilnPassEnvironment){
+      {session->ir, kiln_passes, &module->environment, options->verify_each, options->print_after_all,
+       options->time_passes},
+      module, get_device, {kiln_fragment_order_works, session}, has_symbol, keep_config,
+      options->config, .entry = options->entry};
+  KilnStatus status = open_inputs(module);
+  if (status)
+    kiln_module_destroy(module);
+  else
+    *out_module = module;
+  return status;
+}
+
+KilnStatus kiln_module_load(KilnSession *session, const char *source, size_t size, const char *name,
+                            const KilnOptions *options, KilnModule **out_module) {
+  MlirOperation op;
+  char *upgraded;
+  KILN_TRY(kiln_ir_load(session->ir, source, size, name, &op, &upgraded));
+  KilnStatus status = kiln_module_adopt(session, op, options, out_module);
+  if (status) {
+    free(upgraded);
+    return status;
+  }
+  (*out_module)->upgraded_source = upgraded;
+  if (upgraded)
+    fprintf(session->ir->notes, "%s: note: read in an older MLIR syntax; kiln-opt --upgrade prints it in today's\n", name);
+  return KILN_OK;
+}
+
+KilnStatus kiln_module_create_matmul(KilnSession *session, const KilnMatmul *matmul,
+                                     const KilnOptions *options, KilnModule **out_module) {
+  if (matmul->m < 0 || matmul->n < 0 || matmul->k < 0 || matmul->batch < 0)
+    return kiln_error("a matmul's sizes cannot be negative");
+  KilnOptions with_entry = *options;
+  with_entry.entry = "matmul";
+  return kiln_module_adopt(session, kiln_matmul_build(session->ir->context, matmul), &with_entry, out_module);
+}
+
+void kiln_module_destroy(KilnModule *module) {
+  if (!module)
+    return;
+  if (module->op.ptr)
+    mlirOperationDestroy(module->op);
+  if (module->environment.schedule.ptr)
+    mlirOperationDestroy(module->environment.schedule);
+  free(module->upgraded_source);
+  free(module->libraries.items);
+  free(module);
+}
+
+const char *kiln_module_get_upgraded_source(const KilnModule *module) {
+  return module->upgraded_source;
+}
+
+KilnStatus kiln_module_run_passes(KilnModule *module, const char *pipeline) {
+  KilnPipelineOptions checked = module->environment.pipeline;
+  checked.verify_each = true;
+  return kiln_pipeline_run(&checked, pipeline, module->op);
+}
+
+void kiln_print_passes(FILE *out) {
+  for (const KilnPass *pass = kiln_passes; pass->name; pass++)
+    fprintf(out, "  --%-27s %s\n", pass->name, pass->summary);
+}

@@ -1,0 +1,68 @@
+#include "exec/exec.h"
+
+KilnSession *kiln_session_create(const char *device) {
+  KilnSession *session = KILN_NEW(KilnSession, 1);
+  *session = (KilnSession){kiln_ir_create(), device ? kiln_format("%s", device) : NULL,
+                           .memory = kiln_memory_create()};
+  return session;
+}
+
+void kiln_session_destroy(KilnSession *session) {
+  if (!session)
+    return;
+  kiln_map_clear(&session->kept, NULL);
+  kiln_memory_destroy(session->memory);
+  kiln_device_destroy(session->device);
+  kiln_ir_destroy(session->ir);
+  free(session->selector);
+  free(session);
+}
+
+KilnStatus kiln_session_get_device(KilnSession *session, KilnDevice **out_device) {
+  if (!session->device) {
+    KILN_TRY(kiln_device_create(session->selector, &session->device));
+    kiln_memory_attach(session->memory, session->device);
+    if (session->prints_launch_times)
+      KILN_TRY(kiln_device_set_timing(session->device, KILN_TIMING_PRINT));
+  }
+  *out_device = session->device;
+  return KILN_OK;
+}
+
+void kiln_session_set_notes(KilnSession *session, FILE *file) {
+  session->ir->notes = file;
+}
+
+void kiln_session_print_launch_times(KilnSession *session) {
+  session->prints_launch_times = true;
+}
+
+void kiln_array_range(const KilnArray *array, char **out_begin, size_t *out_size) {
+  int64_t begin, end, bytes = kiln_element_bytes(array->element);
+  kiln_array_extent(array, &begin, &end);
+  *out_begin = (char *)array->data + begin * bytes;
+  *out_size = (size_t)((end - begin) * bytes);
+}
+
+KilnStatus kiln_session_keep(KilnSession *session, const KilnArray *array) {
+  char *begin;
+  size_t size;
+  kiln_array_range(array, &begin, &size);
+  KILN_TRY(kiln_memory_track(session->memory, begin, size, true));
+  kiln_map_set(&session->kept, array->data, array->data);
+  if (!session->device || !size)
+    return KILN_OK;
+  const KilnBinding *unused;
+  KILN_TRY(kiln_memory_acquire(session->memory, &(KilnHostBinding){begin, 0, (int64_t)size, KILN_ACCESS_READ}, 1, &unused));
+  return kiln_memory_release(session->memory);
+}
+
+KilnStatus kiln_session_fetch(KilnSession *session, const KilnArray *array) {
+  return kiln_array_count(array) ? kiln_memory_access(session->memory, array->data, KILN_ACCESS_READ) : KILN_OK;
+}
+
+void kiln_session_release(KilnSession *session, const KilnArray *array) {
+  if (kiln_array_count(array))
+    kiln_memory_forget(session->memory, array->data);
+  kiln_map_remove(&session->kept, array->data);
+}

@@ -1,0 +1,94 @@
+#include "ir/function.h"
+
+MlirOperation kiln_build_function(KilnBuilder *b, const char *name, KilnTypes inputs,
+                                  KilnTypes results, bool is_declaration) {
+  MlirType type = mlirFunctionTypeGet(b->context, (intptr_t)inputs.count, inputs.items,
+                                      (intptr_t)results.count, results.items);
+  MlirOperation function = kiln_build(b, "func.func",
+                                      .attrs = KILN_ATTRS({"sym_name", kiln_text_attr(b, name)},
+                                                          {"function_type", mlirTypeAttrGet(type)}),
+                                      .regions = 1);
+  if (is_declaration)
+    kiln_set_attr(function, "sym_visibility", kiln_text_attr(b, "private"));
+  else
+    kiln_add_block(function, 0, inputs);
+  return function;
+}
+
+MlirOperation kiln_build_call(KilnBuilder *b, const char *name, KilnValues arguments,
+                              KilnTypes results) {
+  return kiln_build(b, "func.call", arguments, results,
+                    KILN_ATTRS({"callee", kiln_symbol_attr(b, name)}));
+}
+
+void kiln_function_sync_type(MlirOperation function) {
+  MlirType old = mlirTypeAttrGetValue(kiln_attr(function, "function_type"));
+  intptr_t inputs = mlirBlockGetNumArguments(kiln_body(function));
+  intptr_t results = mlirFunctionTypeGetNumResults(old);
+  MlirType *types = KILN_NEW(MlirType, inputs + results);
+  for (intptr_t i = 0; i < inputs + results; i++)
+    types[i] = i < inputs ? kiln_type_of(mlirBlockGetArgument(kiln_body(function), i))
+                          : mlirFunctionTypeGetResult(old, i - inputs);
+  kiln_set_attr(function, "function_type",
+                mlirTypeAttrGet(mlirFunctionTypeGet(mlirTypeGetContext(old), inputs, types, results,
+                                                    types + inputs)));
+  free(types);
+}
+
+KilnValueList kiln_captured_values(MlirOperation op) {
+  KilnValueList captured = {0};
+  KilnMap seen = {0};
+  KilnOpList inner = kiln_collect(op, "*");
+  KILN_EACH(user, inner) {
+    for (intptr_t i = 0; i < mlirOperationGetNumOperands(*user); i++) {
+      MlirValue value = kiln_operand(*user, i);
+      if (!kiln_is_inside(value, op) && !kiln_map_get(&seen, value.ptr)) {
+        kiln_map_set(&seen, value.ptr, value.ptr);
+        KILN_APPEND(captured, value);
+      }
+    }
+  }
+  free(inner.items);
+  kiln_map_clear(&seen, NULL);
+  return captured;
+}
+
+// An indirect call may reach anything.
+bool kiln_call_reaches(const KilnMap *functions, MlirOperation op) {
+  if (!kiln_op_is(op, "func.call|func.call_indirect|llvm.call"))
+    return false;
+  MlirAttribute callee = kiln_attr(op, "callee");
+  return callee.ptr ? kiln_map_get(functions, kiln_attr_text(callee)) != NULL
+                    : functions->tree != NULL;
+}
+
+KilnMap kiln_functions_reaching(MlirOperation module, bool (*matches)(MlirOperation op)) {
+  KilnMap reaching = {0};
+  KilnOpList ops = kiln_collect(module, "*"), causes = {0};
+  KILN_EACH(op, ops)
+    if (matches(*op) || kiln_op_is(*op, "func.call|func.call_indirect|llvm.call"))
+      KILN_APPEND(causes, *op);
+  for (bool grew = true; grew;) {
+    grew = false;
+    KILN_EACH(op, causes) {
+      MlirOperation function = kiln_parent(*op, "func.func|llvm.func");
+      const char *name = function.ptr ? kiln_symbol_name(function) : NULL;
+      if (name && !kiln_map_get(&reaching, name) &&
+          (matches(*op) || kiln_call_reaches(&reaching, *op))) {
+        kiln_map_set(&reaching, name, name);
+        grew = true;
+      }
+    }
+  }
+  free(ops.items);
+  free(causes.items);
+  return reaching;
+}
+
+KilnMap kiln_functions_by_name(MlirOperation module) {
+  KilnMap functions = {0};
+  KILN_EACH_OP(op, kiln_body(module))
+    if (kiln_op_is(op, "func.func|llvm.func"))
+      kiln_map_set(&functions, kiln_symbol_name(op), op.ptr);
+  return functions;
+}

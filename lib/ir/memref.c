@@ -1,0 +1,152 @@
+#include "ir/memref.h"
+
+#include "ir/arith.h"
+
+#include <mlir-c/AffineMap.h>
+
+bool kiln_layout_of(MlirType type, KilnLayout *out_layout) {
+  if (!mlirTypeIsAMemRef(type) || mlirShapedTypeGetRank(type) > KILN_MAX_RANK)
+    return false;
+  *out_layout = (KilnLayout){(int)mlirShapedTypeGetRank(type)};
+  for (int dim = 0; dim < out_layout->rank; dim++)
+    out_layout->sizes[dim] = mlirShapedTypeGetDimSize(type, dim);
+  if (!kiln_memref_is_plain(type))
+    return mlirLogicalResultIsSuccess(
+        mlirMemRefTypeGetStridesAndOffset(type, out_layout->strides, &out_layout->offset));
+  // Upstream calls the strides of an empty memref dynamic.
+  int64_t stride = 1;
+  for (int dim = out_layout->rank - 1; dim >= 0; dim--) {
+    out_layout->strides[dim] = stride;
+    if (stride == KILN_DYNAMIC || out_layout->sizes[dim] == KILN_DYNAMIC ||
+        __builtin_mul_overflow(stride, out_layout->sizes[dim], &stride))
+      stride = KILN_DYNAMIC;
+  }
+  return true;
+}
+
+bool kiln_layout_is_static(const KilnLayout *layout) {
+  bool is_static = layout->offset != KILN_DYNAMIC;
+  for (int dim = 0; dim < layout->rank; dim++)
+    is_static &= layout->sizes[dim] != KILN_DYNAMIC && layout->strides[dim] != KILN_DYNAMIC;
+  return is_static;
+}
+
+bool kiln_layout_is_dense(const KilnLayout *layout) {
+  int64_t stride = 1;
+  for (int dim = layout->rank - 1; dim >= 0; stride *= layout->sizes[dim--])
+    if (layout->sizes[dim] != 1 && layout->strides[dim] != stride)
+      return false;
+  return true;
+}
+
+bool kiln_memref_is_plain(MlirType type) {
+  if (!mlirTypeIsAMemRef(type))
+    return false;
+  MlirAttribute layout = mlirMemRefTypeGetLayout(type);
+  return mlirAttributeIsAAffineMap(layout) &&
+         mlirAffineMapIsIdentity(mlirAffineMapAttrGetValue(layout));
+}
+
+MlirType kiln_memref_type(MlirType element, const KilnLayout *layout) {
+  MlirAttribute strided = {NULL};
+  if (layout->offset != 0 || !kiln_layout_is_dense(layout))
+    strided = mlirStridedLayoutAttrGet(mlirTypeGetContext(element), layout->offset, layout->rank,
+                                       layout->strides);
+  return mlirMemRefTypeGet(element, layout->rank, layout->sizes, strided, mlirAttributeGetNull());
+}
+
+bool kiln_op_is_view(MlirOperation op) {
+  return kiln_op_is(op, "memref.subview|memref.cast|memref.reinterpret_cast|memref.view|"
+                        "memref.expand_shape|memref.collapse_shape|memref.transpose|memref.reshape|"
+                        "memref.extract_strided_metadata|memref.assume_alignment|"
+                        "memref.memory_space_cast|vector.type_cast");
+}
+
+MlirValue kiln_memref_root(MlirValue value) {
+  while (kiln_op_is_view(kiln_definer(value)))
+    value = kiln_operand(kiln_definer(value), 0);
+  return value;
+}
+
+static bool is_function_argument(MlirValue value) {
+  if (!mlirValueIsABlockArgument(value))
+    return false;
+  MlirBlock block = mlirBlockArgumentGetOwner(value);
+  MlirOperation owner = mlirBlockGetParentOperation(block);
+  return kiln_op_is(owner, "func.func") && mlirBlockEqual(block, kiln_body(owner));
+}
+
+bool kiln_memrefs_are_distinct(MlirValue a, MlirValue b) {
+  MlirValue roots[] = {kiln_memref_root(a), kiln_memref_root(b)};
+  int fresh = 0, known = 0;
+  for (int i = 0; i < 2; i++) {
+    fresh += kiln_op_is(kiln_definer(roots[i]), "memref.alloc|memref.alloca");
+    known += kiln_op_is(kiln_definer(roots[i]), "memref.get_global") ||
+             is_function_argument(roots[i]);
+  }
+  return !mlirValueEqual(roots[0], roots[1]) && fresh && fresh + known == 2;
+}
+
+KilnLayoutValues kiln_build_layout_values(KilnBuilder *b, MlirValue memref) {
+  MlirType type = kiln_type_of(memref);
+  KilnLayout layout = {0};
+  kiln_layout_of(type, &layout);
+  int rank = layout.rank;
+  MlirOperation metadata = {NULL};
+  if (!kiln_layout_is_static(&layout)) {
+    MlirType types[2 + 2 * KILN_MAX_RANK] = {mlirMemRefTypeContiguousGet(
+        kiln_element_type(type), 0, NULL, mlirMemRefTypeGetMemorySpace(type))};
+    for (int i = 1; i < 2 + 2 * rank; i++)
+      types[i] = kiln_index_type(b);
+    metadata = kiln_build(b, "memref.extract_strided_metadata", {&memref, 1},
+                          {types, 2 + 2 * (size_t)rank});
+  }
+  KilnLayoutValues values = {rank};
+  for (int i = 0; i <= 2 * rank; i++) {
+    int64_t known = !i ? layout.offset : i <= rank ? layout.sizes[i - 1] : layout.strides[i - 1 - rank];
+    *(!i ? &values.offset : i <= rank ? &values.sizes[i - 1] : &values.strides[i - 1 - rank]) =
+        known == KILN_DYNAMIC ? mlirOperationGetResult(metadata, i + 1) : kiln_index(b, known);
+  }
+  return values;
+}
+
+MlirValue kiln_build_base_address(KilnBuilder *b, MlirValue memref) {
+  return kiln_value(b, "memref.extract_aligned_pointer_as_index", kiln_index_type(b), memref);
+}
+
+MlirValue kiln_build_alloc(KilnBuilder *b, MlirType element, int64_t count, bool in_workgroup) {
+  MlirAttribute space =
+      in_workgroup ? kiln_parse_attr(b, "#gpu.address_space<workgroup>") : mlirAttributeGetNull();
+  return kiln_result(kiln_build(
+      b, "memref.alloc", .results = KILN_TYPES(mlirMemRefTypeContiguousGet(element, 1, &count, space)),
+      .attrs = KILN_ATTRS(KILN_SEGMENTS(b, 0, 0))));
+}
+
+MlirValue kiln_build_vector_load(KilnBuilder *b, MlirValue memref, MlirValue index, int64_t count) {
+  MlirType type = kiln_vector_type(count, kiln_element_type(kiln_type_of(memref)));
+  return kiln_value(b, "vector.load", type, memref, index);
+}
+
+void kiln_build_vector_store(KilnBuilder *b, MlirValue memref, MlirValue index, MlirValue vector) {
+  kiln_build(b, "vector.store", KILN_VALUES(vector, memref, index));
+}
+
+void kiln_build_load(KilnBuilder *b, MlirValue memref, MlirValue index, int64_t count,
+                     MlirValue *out_elements) {
+  if (count == 1) {
+    *out_elements =
+        kiln_value(b, "memref.load", kiln_element_type(kiln_type_of(memref)), memref, index);
+    return;
+  }
+  MlirValue vector = kiln_build_vector_load(b, memref, index, count);
+  for (int64_t i = 0; i < count; i++)
+    out_elements[i] = kiln_extract(b, vector, i);
+}
+
+void kiln_build_store(KilnBuilder *b, MlirValue memref, MlirValue index, int64_t count,
+                      const MlirValue *elements) {
+  if (count == 1)
+    kiln_build(b, "memref.store", KILN_VALUES(*elements, memref, index));
+  else
+    kiln_build_vector_store(b, memref, index, kiln_vector(b, elements, count));
+}

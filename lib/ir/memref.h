@@ -1,0 +1,63 @@
+// Memref types and the ops that make views of them.
+#ifndef KILN_IR_MEMREF_H
+#define KILN_IR_MEMREF_H
+
+#include "ir/builder.h"
+#include "kiln/array.h"
+
+// Counts elements. A dynamic entry is KILN_DYNAMIC.
+typedef struct {
+  int rank;
+  int64_t offset;
+  int64_t sizes[KILN_MAX_RANK];
+  int64_t strides[KILN_MAX_RANK];
+} KilnLayout;
+
+#define KILN_DYNAMIC INT64_MIN
+
+// False unless the type is a strided memref of at most KILN_MAX_RANK dimensions.
+bool kiln_layout_of(MlirType type, KilnLayout *out_layout);
+bool kiln_layout_is_static(const KilnLayout *layout);
+
+// Whether a static layout has its elements one after another, in row-major order.
+bool kiln_layout_is_dense(const KilnLayout *layout);
+
+// Whether the type has no layout of its own, and so is dense and starts at offset 0.
+bool kiln_memref_is_plain(MlirType type);
+
+MlirType kiln_memref_type(MlirType element, const KilnLayout *layout);
+
+// Whether the op's result is another view of its first operand.
+bool kiln_op_is_view(MlirOperation op);
+
+// The memref that `value` is a view of, through any number of views.
+MlirValue kiln_memref_root(MlirValue value);
+
+// Whether two memrefs are sure to share no memory.
+bool kiln_memrefs_are_distinct(MlirValue a, MlirValue b);
+
+// The same numbers as values of the running program.
+typedef struct {
+  int rank;
+  MlirValue offset;
+  MlirValue sizes[KILN_MAX_RANK];
+  MlirValue strides[KILN_MAX_RANK];
+} KilnLayoutValues;
+
+// The memref must have a KilnLayout.
+KilnLayoutValues kiln_build_layout_values(KilnBuilder *b, MlirValue memref);
+
+// The address that the memref's offset counts from, as an index.
+MlirValue kiln_build_base_address(KilnBuilder *b, MlirValue memref);
+
+MlirValue kiln_build_alloc(KilnBuilder *b, MlirType element, int64_t count, bool in_workgroup);
+
+// `count` elements of a one-dimensional memref.
+void kiln_build_load(KilnBuilder *b, MlirValue memref, MlirValue index, int64_t count,
+                     MlirValue *out_elements);
+void kiln_build_store(KilnBuilder *b, MlirValue memref, MlirValue index, int64_t count,
+                      const MlirValue *elements);
+MlirValue kiln_build_vector_load(KilnBuilder *b, MlirValue memref, MlirValue index, int64_t count);
+void kiln_build_vector_store(KilnBuilder *b, MlirValue memref, MlirValue index, MlirValue vector);
+
+#endif

@@ -1,0 +1,70 @@
+// Problem + device -> config. Everything here is plain data.
+#ifndef KILN_MATMUL_PLAN_H
+#define KILN_MATMUL_PLAN_H
+
+#include "kiln/config.h"
+#include "kiln/device_info.h"
+
+enum { KILN_LHS, KILN_RHS };
+
+typedef struct {
+  KilnElement element;
+  int64_t rows; // M for the left operand, N for the right.
+  bool k_major; // Neighbours in memory are neighbours along K, not along the rows.
+  bool aligned; // It can be read 16 bytes at a time.
+} KilnSide;
+
+// A contraction as the planner sees it.
+typedef struct {
+  KilnSide sides[2];
+  KilnElement result;
+  int64_t batch, k;
+} KilnProblem;
+
+// What follows from a config for the tiled forms. Shared memory is counted in 32-bit words.
+typedef struct {
+  bool uses_matrices;
+  int64_t unit[2], unit_k; // One multiply-add: a cooperative matrix, or a thread's 4x4 block.
+  int64_t units[2];        // To a worker.
+  int64_t steps;           // Multiply-adds along K, to a worker and a turn.
+  int64_t threads;
+  int64_t turns, splits;   // Turns of the K loop in each split of K.
+  bool k_major[2];         // Whether an operand's staged chunks run along K.
+  int64_t pitch[2], words[2];
+  int64_t slab_units, slab_words; // The part of the result that passes through at once.
+  int64_t shared_words;
+} KilnGeometry;
+
+// What a worker sums in: 32 bits, or the result's type if that is wider.
+KilnElement kiln_problem_accumulator(const KilnProblem *problem);
+
+// Rounds the tile sizes up to whole units for each worker.
+void kiln_config_round_tiles(const KilnProblem *problem, const KilnDeviceInfo *device,
+                             KilnConfig *config);
+
+KilnGeometry kiln_geometry_of(const KilnProblem *problem, const KilnDeviceInfo *device,
+                              const KilnConfig *config);
+
+// Words in a row of shared memory that holds `bytes`, padded to spread rows over the banks.
+int64_t kiln_padded_pitch(int64_t bytes);
+
+// Lends the device's best shape for the problem among those that `config` allows, or NULL.
+const KilnMatrixShape *kiln_find_matrix_shape(const KilnProblem *problem,
+                                              const KilnDeviceInfo *device,
+                                              const KilnConfig *config);
+
+// Succeeds if a complete config can run the problem on the device.
+KilnStatus kiln_config_check(const KilnProblem *problem, const KilnDeviceInfo *device,
+                             const KilnConfig *config);
+
+// Says whether fragment order gives right answers on the device. Asked only when it would be used.
+typedef struct {
+  bool (*passes)(void *user, KilnElement element);
+  void *user;
+} KilnFragmentTest;
+
+// Chooses the knobs that are unset, and checks the whole.
+KilnStatus kiln_plan(const KilnProblem *problem, const KilnDeviceInfo *device,
+                     KilnFragmentTest fragment_test, KilnConfig *config);
+
+#endif

@@ -1,0 +1,144 @@
+// kiln-finalize-spirv: sets what upstream's conversion leaves out: the version, the memory model
+// that cooperative matrices need, exact float arithmetic and loop hints. Then it checks the module's
+// types against the device.
+//
+//   spirv.module Logical GLSL450 requires v1.0  ->  spirv.module Logical Vulkan requires v1.6
+#include "passes/passes.h"
+
+#include "ir/builder.h"
+#include "passes/kernel_interface.h"
+
+static bool is_f16(MlirType type) {
+  return mlirTypeIsAF16(kiln_element_type(type));
+}
+
+static bool is_f64(MlirType type) {
+  return mlirTypeIsAF64(kiln_element_type(type));
+}
+
+static bool is_integer(MlirType type, int bits) {
+  return mlirTypeIsAInteger(kiln_element_type(type)) && kiln_type_bits(kiln_element_type(type)) == bits;
+}
+
+static bool is_i8(MlirType type) {
+  return is_integer(type, 8);
+}
+
+static bool is_i16(MlirType type) {
+  return is_integer(type, 16);
+}
+
+static bool is_i64(MlirType type) {
+  return is_integer(type, 64);
+}
+
+// The runtime checks every capability, but only here can the error point at the op.
+static KilnStatus check_types(MlirOperation module, const KilnDeviceInfo *device) {
+  static bool (*const has_type[])(MlirType) = {[KILN_FEATURE_F16] = is_f16,
+                                               [KILN_FEATURE_F64] = is_f64,
+                                               [KILN_FEATURE_I8] = is_i8,
+                                               [KILN_FEATURE_I16] = is_i16,
+                                               [KILN_FEATURE_I64] = is_i64};
+  for (KilnFeature feature = 0; feature < KILN_COUNT(has_type); feature++) {
+    MlirOperation op = kiln_device_has(device, feature) ? (MlirOperation){NULL}
+                                                        : kiln_find_type(module, has_type[feature]);
+    if (op.ptr)
+      return kiln_op_locate(op, kiln_device_require(device, feature));
+  }
+  return KILN_OK;
+}
+
+typedef struct {
+  bool generated, vulkan_model, has_barrier, subgroup_ids;
+} Traits;
+
+// In the Vulkan memory model, a barrier orders only the accesses that are marked as shared.
+static void mark_shared_access(KilnBuilder *b, MlirOperation op, const Traits *traits) {
+  char *pointer = kiln_type_text(kiln_type_of(kiln_operand(op, 0)));
+  if (strstr(pointer, "Workgroup>") || (!traits->generated && strstr(pointer, "StorageBuffer>")))
+    kiln_set_attr(op, kiln_op_is(op, "spirv.KHR.*") ? "memory_operand" : "memory_access",
+                  kiln_parse_attr(b, "#spirv.memory_access<NonPrivatePointer>"));
+  free(pointer);
+}
+
+static KilnStatus finalize_op(MlirOperation op, void *user) {
+  Traits *traits = user;
+  KilnBuilder b = kiln_builder_before(op);
+  if (kiln_op_is(op, "spirv.FAdd|spirv.FSub|spirv.FMul|spirv.FDiv")) {
+    // Otherwise the driver may fuse and reorder them, which arith forbids.
+    if (kiln_type_bits(kiln_type_of(kiln_result(op))))
+      kiln_set_flag(op, "no_contraction");
+  } else if (kiln_op_is(op, "spirv.mlir.loop")) {
+    if (traits->generated)
+      kiln_set_attr(op, "loop_control", kiln_parse_attr(&b, "#spirv.loop_control<DontUnroll>"));
+  } else if (kiln_op_is(op, "spirv.GlobalVariable")) {
+    traits->subgroup_ids |= kiln_attr_mentions(kiln_attr(op, "built_in"), "Subgroup");
+    if (!traits->generated && traits->has_barrier && !traits->vulkan_model && kiln_has_attr(op, "binding"))
+      kiln_set_flag(op, "coherent");
+  } else if (traits->vulkan_model && kiln_op_is(op, "spirv.ControlBarrier")) {
+    kiln_set_attr(op, "memory_semantics",
+                  kiln_parse_attr(&b, "#spirv.memory_semantics<AcquireRelease|%sWorkgroupMemory|MakeAvailable|MakeVisible>",
+                                  traits->generated ? "" : "UniformMemory|"));
+  } else if (traits->vulkan_model && kiln_op_is(op, "spirv.Atomic*")) {
+    if (kiln_attr_mentions(kiln_attr(op, "memory_scope"), "Device"))
+      kiln_set_attr(op, "memory_scope", kiln_parse_attr(&b, "#spirv.scope<QueueFamily>"));
+  } else if (traits->vulkan_model && kiln_op_is(op, "spirv.Load|spirv.Store|spirv.KHR.CooperativeMatrixLoad|"
+                                                    "spirv.KHR.CooperativeMatrixStore")) {
+    mark_shared_access(&b, op, traits);
+  }
+  return KILN_OK;
+}
+
+static void preserve_special_values(MlirOperation module, MlirOperation kernel) {
+  KilnBuilder b = kiln_builder_at_end(kiln_body(module), mlirOperationGetLocation(module));
+  kiln_build(&b, "spirv.ExecutionMode",
+             .attrs = KILN_ATTRS({"fn", kiln_symbol_attr(&b, kiln_symbol_name(kernel))},
+                                 {"execution_mode", kiln_parse_attr(&b, "#spirv.execution_mode<SignedZeroInfNanPreserve>")},
+                                 {"values", kiln_parse_attr(&b, "[32 : i32]")}));
+}
+
+// spirv-update-vce gives the lowest version, which may not be the one that the entry point's
+// interface was listed for. It also misses what built-in variables and bf16 matrices need.
+static void set_requirements(MlirOperation module, const KilnDeviceInfo *device, const Traits *traits,
+                             bool preserves) {
+  char *found = kiln_attr_print(kiln_attr(module, "vce_triple"));
+  const char *capabilities = strchr(found, '[') + 1, *extensions = strrchr(found, '[') + 1;
+  bool bf16_matrices = strstr(found, "BFloat16TypeKHR") && !strstr(found, "BFloat16Coop");
+  KilnBuilder b = kiln_builder_before(module);
+  kiln_set_attr(module, "vce_triple",
+                kiln_parse_attr(&b, "#spirv.vce<v1.%d, [%s%s%s%s%.*s], [%s", kiln_spirv_minor(device),
+                                traits->subgroup_ids && !strstr(found, "GroupNonUniform") ? "GroupNonUniform, " : "",
+                                traits->vulkan_model ? "VulkanMemoryModel, " : "",
+                                bf16_matrices ? "BFloat16CooperativeMatrixKHR, " : "",
+                                preserves ? "SignedZeroInfNanPreserve, " : "",
+                                (int)strcspn(capabilities, "]"), capabilities, extensions));
+  if (traits->vulkan_model)
+    kiln_set_attr(module, "memory_model", kiln_parse_attr(&b, "#spirv.memory_model<Vulkan>"));
+  kiln_remove_attr(module, "spirv.target_env");
+  free(found);
+}
+
+static KilnStatus finalize_module(MlirOperation module, void *call) {
+  MlirOperation kernel = kiln_find(module, "spirv.func");
+  if (!kernel.ptr || !kiln_has_attr(kernel, KILN_IMAGE) || !kiln_has_attr(module, "spirv.target_env"))
+    return KILN_OK;
+  const KilnDeviceInfo *device;
+  KILN_TRY(kiln_pass_device(call, module, &device));
+  KILN_TRY(check_types(module, device));
+  Traits traits = {kiln_has_attr(kernel, KILN_GENERATED),
+                   kiln_attr_mentions(kiln_attr(module, "vce_triple"), "CooperativeMatrixKHR"),
+                   kiln_find(kernel, "spirv.ControlBarrier").ptr != NULL};
+  KILN_TRY(kiln_rewrite_each(module, "spirv.*", finalize_op, &traits));
+  bool preserves = kiln_device_has(device, KILN_FEATURE_PRESERVE_NAN) && device->vulkan_minor >= 2;
+  if (preserves)
+    preserve_special_values(module, kernel);
+  set_requirements(module, device, &traits, preserves);
+  return KILN_OK;
+}
+
+KilnStatus kiln_finalize_spirv(const KilnPassCall *call) {
+  KILN_EACH_OP(op, kiln_body(call->root))
+    if (kiln_op_is(op, "gpu.module"))
+      mlirOperationDestroy(op);
+  return kiln_rewrite_each(call->root, "spirv.module", finalize_module, (void *)call);
+}

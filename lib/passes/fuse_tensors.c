@@ -1,0 +1,158 @@
+// kiln-fuse-tensors: fuses chains of elementwise ops, and lines up each reduction with the op that
+// starts its result and the op that consumes it, for kiln-form-dispatches.
+//
+//   %z = fill; %m = matmul outs(%z); ...; %a = add(%m, %b); %r = max(%a, 0)
+//     ->  ...; %z = fill; %m = matmul outs(%z); %r = generic(%m, %b) {add, max}
+#include "passes/passes.h"
+
+#include "ir/arith.h"
+#include "ir/nest.h"
+
+static const char decompositions[] =
+    "%softmax = transform.structured.match ops{[\"linalg.softmax\"]} in %root : (!op) -> !op\n"
+    "transform.structured.decompose_interface %softmax : (!op) -> !op\n"
+    "%pack = transform.structured.match ops{[\"linalg.pack\"]} in %root\n"
+    "    : (!op) -> !transform.op<\"linalg.pack\">\n"
+    "transform.foreach %pack : !transform.op<\"linalg.pack\"> {\n"
+    "^bb0(%one: !transform.op<\"linalg.pack\">):\n"
+    "  transform.structured.lower_pack %one {lowerPadLikeWithInsertSlice = false}\n"
+    "      : (!transform.op<\"linalg.pack\">) -> (!transform.op<\"tensor.pad\">,\n"
+    "         !transform.op<\"tensor.expand_shape\">, !transform.op<\"linalg.transpose\">)\n"
+    "}\n"
+    "%unpack = transform.structured.match ops{[\"linalg.unpack\"]} in %root\n"
+    "    : (!op) -> !transform.op<\"linalg.unpack\">\n"
+    "transform.foreach %unpack : !transform.op<\"linalg.unpack\"> {\n"
+    "^bb0(%one: !transform.op<\"linalg.unpack\">):\n"
+    "  transform.structured.lower_unpack %one {lowerUnpadLikeWithExtractSlice = false}\n"
+    "      : (!transform.op<\"linalg.unpack\">) -> (!transform.op<\"tensor.empty\">,\n"
+    "         !transform.op<\"linalg.transpose\">, !transform.op<\"tensor.collapse_shape\">,\n"
+    "         !transform.op<\"tensor.extract_slice\">)\n"
+    "}\n"
+    "transform.apply_patterns to %root {\n"
+    "  transform.apply_patterns.linalg.decompose_pad\n"
+    "  transform.apply_patterns.tensor.decompose_concat\n"
+    "} : !op";
+
+static bool is_on_tensors(MlirOperation op) {
+  return kiln_is_structured(op) && mlirOperationGetNumResults(op) > 0;
+}
+
+static bool is_elementwise(MlirOperation op) {
+  return is_on_tensors(op) && mlirOperationGetNumResults(op) == 1 && kiln_linalg_is_parallel(op);
+}
+
+// A transposition, broadcast or widening, which a contraction can do as it reads.
+static bool only_moves_data(MlirOperation op) {
+  if (!is_elementwise(op) || kiln_linalg_input_count(op) != 1 || kiln_op_is(op, "linalg.fill"))
+    return false;
+  MlirValue yielded = kiln_operand(mlirBlockGetTerminator(kiln_body(op)), 0);
+  if (kiln_op_is(kiln_definer(yielded), "arith.extf|arith.extsi|arith.extui"))
+    yielded = kiln_operand(kiln_definer(yielded), 0);
+  return mlirValueEqual(yielded, mlirBlockGetArgument(kiln_body(op), 0));
+}
+
+// Upstream would fuse any producer into a contraction, which then is one no longer. A cast with a
+// second operand, which nothing folds, keeps the two apart. Returns whether anything may fuse.
+static bool fence_input(MlirOperation op, int operand) {
+  MlirValue input = kiln_operand(op, operand);
+  MlirOperation producer = kiln_definer(input);
+  if (only_moves_data(producer) && kiln_use_count(input) == 1) {
+    fence_input(producer, 0);
+    return true;
+  }
+  KilnBuilder b = kiln_builder_before(op);
+  MlirOperation fence = kiln_build(&b, "builtin.unrealized_conversion_cast",
+                                   KILN_VALUES(input, kiln_index(&b, 0)),
+                                   KILN_TYPES(kiln_type_of(input)));
+  kiln_set_flag(fence, "kiln.fence");
+  mlirOperationSetOperand(op, operand, kiln_result(fence));
+  return false;
+}
+
+static void prepare_op(MlirOperation op) {
+  bool is_unsigned[2];
+  if (!is_on_tensors(op) || kiln_op_is(op, "linalg.fill"))
+    return;
+  bool may_fuse = true;
+  if (kiln_is_reorderable_reduction(op) && kiln_linalg_is_product_sum(op, is_unsigned)) {
+    may_fuse = fence_input(op, 0);
+    may_fuse |= fence_input(op, 1);
+  }
+  if (may_fuse)
+    kiln_linalg_generalize(op);
+}
+
+static KilnStatus remove_fence(MlirOperation op, void *user) {
+  (void)user;
+  if (kiln_has_attr(op, "kiln.fence"))
+    kiln_replace(op, kiln_operand(op, 0));
+  return KILN_OK;
+}
+
+// Gives the op its own copy of the cheap ops that make its output, just before it. Shared ones
+// would bufferize to copies.
+static void pull_output_producer(MlirOperation op) {
+  int output = kiln_linalg_input_count(op);
+  MlirValue value = kiln_operand(op, output);
+  MlirOperation producer = kiln_definer(value);
+  if (kiln_op_is(producer, "tensor.empty|linalg.fill") || only_moves_data(producer)) {
+    KilnBuilder b = kiln_builder_before(op);
+    producer = kiln_insert_clone(&b, producer);
+    mlirOperationSetOperand(op, output, kiln_result(producer));
+  } else if (is_elementwise(producer) && kiln_use_count(value) == 1 &&
+             mlirBlockEqual(mlirOperationGetBlock(producer), mlirOperationGetBlock(op))) {
+    mlirOperationMoveBefore(producer, op);
+  } else {
+    return;
+  }
+  if (kiln_is_structured(producer))
+    pull_output_producer(producer);
+}
+
+static void line_up(MlirOperation op) {
+  if (!is_on_tensors(op))
+    return;
+  MlirOpOperand use = mlirValueGetFirstUse(kiln_result(op));
+  if (kiln_is_reorderable_reduction(op) && use.ptr && !mlirOpOperandGetNextUse(use).ptr) {
+    MlirOperation consumer = mlirOpOperandGetOwner(use);
+    if (is_elementwise(consumer) &&
+        mlirBlockEqual(mlirOperationGetBlock(consumer), mlirOperationGetBlock(op)))
+      mlirOperationMoveBefore(op, consumer);
+  }
+  if (!kiln_linalg_is_parallel(op) ||
+      kiln_op_is(kiln_definer(kiln_linalg_output(op)), "tensor.empty"))
+    pull_output_producer(op);
+}
+
+static void erase_unused_tensors(MlirOperation root) {
+  KilnOpList ops = kiln_collect(root, "linalg.*|tensor.empty");
+  KilnOpList candidates = {0};
+  KILN_EACH(op, ops)
+    if (kiln_op_is(*op, "tensor.empty") || is_elementwise(*op))
+      KILN_APPEND(candidates, *op);
+  for (size_t i = candidates.count; i-- > 0;)
+    if (!mlirValueGetFirstUse(kiln_result(candidates.items[i])).ptr)
+      mlirOperationDestroy(candidates.items[i]);
+  free(candidates.items);
+  free(ops.items);
+}
+
+static void rewrite_structured(MlirOperation root, void (*rewrite)(MlirOperation op)) {
+  KilnOpList ops = kiln_collect_structured(root);
+  KILN_EACH(op, ops)
+    rewrite(*op);
+  free(ops.items);
+}
+
+KilnStatus kiln_fuse_tensors(const KilnPassCall *call) {
+  MlirOperation root = call->root;
+  if (kiln_find(root, "linalg.softmax|linalg.pack|linalg.unpack|tensor.pad|tensor.concat").ptr)
+    KILN_TRY(kiln_ir_transform_with(call->environment->pipeline.ir, root, decompositions));
+  KILN_TRY(kiln_run_passes(call, "convert-elementwise-to-linalg"));
+  rewrite_structured(root, prepare_op);
+  KILN_TRY(kiln_run_passes_for(call, "linalg.generic", "linalg-fuse-elementwise-ops"));
+  KILN_TRY(kiln_rewrite_each(root, "builtin.unrealized_conversion_cast", remove_fence, NULL));
+  rewrite_structured(root, line_up);
+  erase_unused_tensors(root);
+  return KILN_OK;
+}

@@ -1,0 +1,57 @@
+// A kernel's memory, as kiln-lower-memory sees it: roots, and views that index them linearly.
+#ifndef KILN_PASSES_KERNEL_MEMORY_H
+#define KILN_PASSES_KERNEL_MEMORY_H
+
+#include "ir/arith.h"
+#include "ir/memref.h"
+#include "kiln/device_info.h"
+#include "support/map.h"
+
+// A buffer argument, or an allocation in the kernel.
+typedef struct {
+  const char *storage; // The SPIR-V storage class.
+  int number;          // A buffer's is its binding.
+  int64_t bytes;       // Of an allocation.
+  bool is_written;
+  // A buffer can be seen as many types at once, but an allocation has one: its accesses' element
+  // type, or, if `word_bytes` isn't 0, vectors of that many bytes' worth of 32-bit words.
+  MlirType element;
+  int64_t word_bytes;
+} KilnRoot;
+
+// Counts elements of the memref's own type.
+typedef struct {
+  KilnRoot *root;
+  MlirValue base; // Where in the root the layout's offset counts from.
+  KilnLayoutValues layout;
+} KilnView;
+
+typedef struct {
+  MlirOperation kernel;
+  const KilnDeviceInfo *device;
+  KILN_LIST(KilnRoot *) roots;
+  KilnMap views;
+  KilnOpList dead; // Ops that make or free views, in program order.
+} KilnKernelMemory;
+
+static inline bool kiln_root_is_buffer(const KilnRoot *root) {
+  return strcmp(root->storage, "StorageBuffer") == 0;
+}
+
+// Reads scalar arguments from the constants, and finds the view that each memref value is.
+KilnStatus kiln_resolve_views(KilnKernelMemory *memory);
+
+// Erases the memrefs, whose accesses must be gone by then.
+KilnStatus kiln_erase_views(KilnKernelMemory *memory);
+
+void kiln_kernel_memory_destroy(KilnKernelMemory *memory);
+
+// A pointer to item `index` of a root seen as an array of `item`. If `part` isn't null, it points
+// to that component of the item.
+MlirValue kiln_root_pointer(KilnKernelMemory *memory, KilnBuilder *b, const KilnRoot *root,
+                            MlirType item, MlirValue index, MlirValue part);
+
+// Replaces an atomic op whose element is at `pointer`, which points to an integer of its size.
+KilnStatus kiln_lower_atomic(MlirOperation op, MlirValue pointer, const KilnRoot *root);
+
+#endif

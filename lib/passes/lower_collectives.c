@@ -1,0 +1,193 @@
+// kiln-lower-collectives: rewrites the ops by which a kernel's threads work together. Upstream's
+// reductions need capabilities that Vulkan forbids, and its shuffles only a full subgroup's width.
+//
+//   gpu.all_reduce add %x       ->  a tree of sums in workgroup memory, for any workgroup size
+//   gpu.subgroup_reduce add %x  ->  spirv.GroupNonUniformFAdd
+#include "passes/passes.h"
+
+#include "ir/arith.h"
+#include "ir/memref.h"
+#include "ir/spirv.h"
+#include "support/integers.h"
+#include "support/map.h"
+
+typedef struct {
+  const KilnPassCall *call;
+  MlirOperation kernel;
+  KilnMap scratch; // Workgroup memory for each type that is reduced.
+} Lowering;
+
+static MlirValue query(KilnBuilder *b, const char *name, MlirAttribute dimension) {
+  return kiln_result(kiln_build(b, name, .results = KILN_TYPES(kiln_index_type(b)),
+                                .attrs = KILN_ATTRS({"dimension", dimension})));
+}
+
+static KilnStatus lower_global_id(MlirOperation op, void *user) {
+  (void)user;
+  KilnBuilder b = kiln_builder_before(op);
+  MlirAttribute dimension = kiln_attr(op, "dimension");
+  MlirValue first = kiln_mul(&b, query(&b, "gpu.block_id", dimension), query(&b, "gpu.block_dim", dimension));
+  kiln_replace(op, kiln_add(&b, first, query(&b, "gpu.thread_id", dimension)));
+  return KILN_OK;
+}
+
+static KilnStatus find_scratch(Lowering *lowering, MlirType type, MlirValue *out_scratch) {
+  out_scratch->ptr = kiln_map_get(&lowering->scratch, type.ptr);
+  if (out_scratch->ptr)
+    return KILN_OK;
+  const KilnDeviceInfo *device;
+  KILN_TRY(kiln_pass_device(lowering->call, lowering->kernel, &device));
+  MlirAttribute known = kiln_attr(lowering->kernel, "known_block_size");
+  int64_t threads = known.ptr ? 1 : device->max_threads;
+  for (int dim = 0; known.ptr && dim < 3; dim++)
+    threads *= mlirDenseI32ArrayGetElement(known, dim);
+  KilnBuilder top = kiln_builder_at_start(kiln_body(lowering->kernel), mlirOperationGetLocation(lowering->kernel));
+  *out_scratch = kiln_build_alloc(&top, type, threads, true);
+  kiln_map_set(&lowering->scratch, type.ptr, out_scratch->ptr);
+  return KILN_OK;
+}
+
+static KilnStatus lower_all_reduce(MlirOperation op, void *lowering) {
+  KilnBuilder b = kiln_builder_before(op);
+  MlirValue value = kiln_operand(op, 0), scratch;
+  MlirType type = kiln_type_of(value);
+  if (kiln_body(op).ptr && mlirBlockGetNextInRegion(kiln_body(op)).ptr)
+    return kiln_op_error(op, "the body of gpu.all_reduce must be one block");
+  KILN_TRY(find_scratch(lowering, type, &scratch));
+  MlirValue thread = kiln_index(&b, 0), threads = kiln_index(&b, 1), pair[2];
+  for (int dim = 0; dim < 3; dim++) {
+    MlirAttribute dimension = kiln_parse_attr(&b, "#gpu<dim %c>", 'x' + dim);
+    thread = kiln_add(&b, thread, kiln_mul(&b, query(&b, "gpu.thread_id", dimension), threads));
+    threads = kiln_mul(&b, threads, query(&b, "gpu.block_dim", dimension));
+  }
+  kiln_build_store(&b, scratch, thread, 1, &value);
+  kiln_build(&b, "gpu.barrier", .regions = 0);
+  for (int64_t half = kiln_next_power_of_two(kiln_shape_count(kiln_type_of(scratch))) / 2; half; half /= 2) {
+    MlirValue partner = kiln_plus(&b, thread, half);
+    MlirValue works = kiln_and(&b, kiln_below(&b, thread, half), kiln_compare(&b, "ult", partner, threads));
+    kiln_begin_if(&b, works);
+    kiln_build_load(&b, scratch, thread, 1, &pair[0]);
+    kiln_build_load(&b, scratch, partner, 1, &pair[1]);
+    if (kiln_body(op).ptr)
+      kiln_inline_block(&b, kiln_body(op), pair, NULL, NULL, &value);
+    else
+      value = kiln_binary(&b, kiln_combining_op(kiln_attr(op, "op"), type), pair[0], pair[1]);
+    kiln_build_store(&b, scratch, thread, 1, &value);
+    kiln_end_if(&b, works);
+    kiln_build(&b, "gpu.barrier", .regions = 0);
+  }
+  kiln_build_load(&b, scratch, kiln_index(&b, 0), 1, &value);
+  kiln_build(&b, "gpu.barrier", .regions = 0);
+  kiln_replace(op, value);
+  return KILN_OK;
+}
+
+static MlirValue lane_id(KilnBuilder *b) {
+  return kiln_resize(b, query(b, "gpu.lane_id", mlirAttributeGetNull()), kiln_int_type(b, 32), true);
+}
+
+static MlirValue read_lane(KilnBuilder *b, MlirValue value, MlirValue lane) {
+  MlirType type = kiln_type_of(value), bits = kiln_int_type(b, kiln_type_bits(type));
+  value = kiln_bitcast(b, value, bits);
+  value = kiln_result(kiln_build(b, "spirv.GroupNonUniformShuffle", KILN_VALUES(value, lane), {&bits, 1},
+                                 KILN_ATTRS({"execution_scope", kiln_scope_attr(b, "Subgroup")})));
+  return kiln_bitcast(b, value, type);
+}
+
+// Applies `lower` to a scalar, or to each element of a one-dimensional vector.
+static MlirValue lower_elements(KilnBuilder *b, MlirOperation op, MlirValue argument,
+                                MlirValue (*lower)(KilnBuilder *, MlirOperation, MlirValue, MlirValue)) {
+  MlirValue value = kiln_operand(op, 0);
+  if (!mlirTypeIsAVector(kiln_type_of(value)))
+    return lower(b, op, value, argument);
+  int64_t count = kiln_shape_count(kiln_type_of(value));
+  MlirValue *elements = KILN_NEW(MlirValue, count);
+  for (int64_t i = 0; i < count; i++)
+    elements[i] = lower(b, op, kiln_extract(b, value, i), argument);
+  value = kiln_vector(b, elements, count);
+  free(elements);
+  return value;
+}
+
+static MlirValue shuffle_element(KilnBuilder *b, MlirOperation op, MlirValue value, MlirValue source) {
+  (void)op;
+  return read_lane(b, value, source);
+}
+
+static KilnStatus lower_shuffle(MlirOperation op, void *user) {
+  (void)user;
+  KilnBuilder b = kiln_builder_before(op);
+  MlirAttribute mode = kiln_attr(op, "mode");
+  MlirValue lane = lane_id(&b), source = kiln_operand(op, 1);
+  if (!kiln_attr_mentions(mode, " idx"))
+    source = kiln_binary(&b, kiln_attr_mentions(mode, " xor")  ? "arith.xori"
+                             : kiln_attr_mentions(mode, " up") ? "arith.subi"
+                                                               : "arith.addi",
+                         lane, source);
+  MlirValue valid = kiln_compare(&b, "ult", source, kiln_operand(op, 2));
+  mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 1), valid);
+  kiln_replace(op, lower_elements(&b, op, kiln_select(&b, valid, source, lane), shuffle_element));
+  return KILN_OK;
+}
+
+static MlirValue reduce_subgroup(KilnBuilder *b, const char *combiner, MlirValue value) {
+  static const char *const instructions[][2] = {
+      {"addf", "FAdd"},     {"addi", "IAdd"},     {"mulf", "FMul"},       {"muli", "IMul"},
+      {"minsi", "SMin"},    {"minui", "UMin"},    {"maxsi", "SMax"},      {"maxui", "UMax"},
+      {"minnumf", "FMin"},  {"maxnumf", "FMax"},  {"minimumf", "FMin"},   {"maximumf", "FMax"},
+      {"andi", "BitwiseAnd"}, {"ori", "BitwiseOr"}, {"xori", "BitwiseXor"}};
+  size_t i = 0;
+  while (i + 1 < KILN_COUNT(instructions) && strcmp(instructions[i][0], combiner + strlen("arith.")) != 0)
+    i++;
+  char *name = kiln_format("spirv.GroupNonUniform%s", instructions[i][1]);
+  MlirOperation op = kiln_build(b, name, {&value, 1}, KILN_TYPES(kiln_type_of(value)),
+                                KILN_ATTRS({"execution_scope", kiln_scope_attr(b, "Subgroup")},
+                                           {"group_operation", kiln_parse_attr(b, "#spirv.group_op<Reduce>")}));
+  free(name);
+  return kiln_result(op);
+}
+
+static MlirValue reduce_element(KilnBuilder *b, MlirOperation op, MlirValue value, MlirValue lane) {
+  MlirType type = kiln_type_of(value);
+  const char *combiner = kiln_combining_op(kiln_attr(op, "op"), type);
+  MlirAttribute cluster = kiln_attr(op, "cluster_size"), stride = kiln_attr(op, "cluster_stride");
+  if (cluster.ptr) {
+    for (int64_t step = 1; step < mlirIntegerAttrGetValueInt(cluster); step *= 2) {
+      MlirValue distance = kiln_integer(b, kiln_type_of(lane), step * (stride.ptr ? mlirIntegerAttrGetValueInt(stride) : 1));
+      value = kiln_binary(b, combiner, value, read_lane(b, value, kiln_binary(b, "arith.xori", lane, distance)));
+    }
+    return value;
+  }
+  bool is_unsigned = kiln_type_bits(type) == 1 || strstr(combiner, "ui");
+  if (kiln_type_bits(type) < 32)
+    value = kiln_resize(b, value, mlirTypeIsAFloat(type) ? mlirF32TypeGet(b->context) : kiln_int_type(b, 32), is_unsigned);
+  MlirValue total = reduce_subgroup(b, combiner, value);
+  if (strstr(combiner, "imumf")) {
+    // The instruction skips a NaN, which these two must pass on.
+    MlirValue nan_or_zero = kiln_select(b, kiln_compare(b, "uno", value, value), value,
+                                        kiln_number(b, kiln_type_of(value), -0.0));
+    total = kiln_binary(b, "arith.addf", total, reduce_subgroup(b, "arith.addf", nan_or_zero));
+  }
+  return kiln_resize(b, total, type, is_unsigned);
+}
+
+static KilnStatus lower_subgroup_reduce(MlirOperation op, void *user) {
+  (void)user;
+  KilnBuilder b = kiln_builder_before(op);
+  kiln_replace(op, lower_elements(&b, op, lane_id(&b), reduce_element));
+  return KILN_OK;
+}
+
+static KilnStatus lower_kernel(MlirOperation kernel, void *call) {
+  Lowering lowering = {call, kernel};
+  KILN_TRY(kiln_rewrite_each(kernel, "gpu.global_id", lower_global_id, NULL));
+  KILN_TRY(kiln_rewrite_each(kernel, "gpu.shuffle", lower_shuffle, NULL));
+  KILN_TRY(kiln_rewrite_each(kernel, "gpu.subgroup_reduce", lower_subgroup_reduce, NULL));
+  KilnStatus status = kiln_rewrite_each(kernel, "gpu.all_reduce", lower_all_reduce, &lowering);
+  kiln_map_clear(&lowering.scratch, NULL);
+  return status;
+}
+
+KilnStatus kiln_lower_collectives(const KilnPassCall *call) {
+  return kiln_rewrite_each(call->root, "gpu.func", lower_kernel, (void *)call);
+}

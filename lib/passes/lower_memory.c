@@ -1,0 +1,243 @@
+// kiln-lower-memory: replaces a kernel's arguments and memrefs by SPIR-V variables. A vector access
+// becomes the widest words that its address is known to allow.
+//
+//   vector.load %m[%i] : vector<8xf16>  ->  %p = spirv.AccessChain @memory0_words4[0, %i / 8]
+//                                           vector.bitcast (spirv.Load %p : vector<4xi32>)
+#include "passes/passes.h"
+
+#include "ir/spirv.h"
+#include "passes/kernel_memory.h"
+#include "support/integers.h"
+
+#include <inttypes.h>
+
+typedef enum { LOAD, STORE, MATRIX, ATOMIC } Kind;
+
+typedef struct {
+  MlirOperation op;
+  Kind kind;
+  KilnRoot *root;
+  MlirType element; // A scalar.
+  MlirValue index;  // Of the first element, in the root.
+  int64_t count;
+  int64_t width;    // The most bytes, up to 16, that each piece of it is aligned to.
+} Access;
+
+typedef struct {
+  KilnKernelMemory memory;
+  KILN_LIST(Access) accesses;
+} Lowering;
+
+static intptr_t stride_operand(MlirOperation matrix_op) {
+  return mlirOperationGetNumOperands(matrix_op) - 1;
+}
+
+static KilnStatus find_access(MlirOperation op, void *user) {
+  Lowering *lowering = user;
+  KilnBuilder b = kiln_builder_before(op);
+  Access access = {op,
+                   kiln_op_is(op, "spirv.*")                  ? MATRIX
+                   : kiln_op_is(op, "memref.load|vector.load")   ? LOAD
+                   : kiln_op_is(op, "memref.store|vector.store") ? STORE
+                                                                 : ATOMIC,
+                   .count = 1};
+  MlirOperation indexed = access.kind == MATRIX ? kiln_definer(kiln_operand(op, 0)) : op;
+  intptr_t first = access.kind == STORE || kiln_op_is(op, "memref.atomic_rmw");
+  if (!kiln_op_is(indexed, "memref.*|vector.*|builtin.unrealized_conversion_cast"))
+    return KILN_OK;
+  MlirValue memref = kiln_operand(indexed, first);
+  const KilnView *view = kiln_map_get(&lowering->memory.views, memref.ptr);
+  if (!view)
+    return kiln_op_error(op, "a kernel cannot choose between memrefs as it runs");
+  access.root = view->root;
+  access.index = kiln_add(&b, view->base, view->layout.offset);
+  for (int dim = 0; dim < view->layout.rank; dim++)
+    access.index = kiln_add(&b, access.index,
+                            kiln_mul(&b, kiln_operand(indexed, first + 1 + dim), view->layout.strides[dim]));
+  MlirType item = kiln_element_type(kiln_type_of(memref));
+  access.element = kiln_element_type(item);
+  int64_t bytes = kiln_type_bytes(access.element);
+  access.index = kiln_times(&b, access.index, kiln_type_bytes(item) / bytes);
+  if (access.kind <= STORE) {
+    MlirType type = kiln_type_of(access.kind == LOAD ? kiln_result(op) : kiln_operand(op, 0));
+    access.count = mlirTypeIsAVector(type) ? kiln_shape_count(type) : 1;
+    if (mlirTypeIsAVector(type) && (mlirShapedTypeGetRank(type) != 1 || kiln_type_bits(access.element) % 8))
+      return kiln_type_error(op, "a kernel cannot load or store", type);
+  }
+  int64_t run = kiln_max(16 / bytes, 1);
+  if (access.kind == MATRIX)
+    run = kiln_known_alignment(kiln_operand(op, stride_operand(op)), run);
+  else
+    run = kiln_alignment_of(access.count, run);
+  access.width = bytes * kiln_known_alignment(access.index, mlirTypeIsAIndex(access.element) ? 1 : run);
+  KILN_APPEND(lowering->accesses, access);
+  return KILN_OK;
+}
+
+static KilnStatus choose_storage(Lowering *lowering, KilnRoot *root) {
+  int64_t widest = 0, narrowest = 16, widest_pointee = 16;
+  bool needs_words = false;
+  MlirOperation last = lowering->memory.kernel;
+  KILN_EACH(access, lowering->accesses) {
+    if (access->root != root)
+      continue;
+    needs_words |= (root->element.ptr && !mlirTypeEqual(root->element, access->element)) ||
+                   (access->kind == ATOMIC && mlirTypeIsAFloat(access->element));
+    root->element = access->element;
+    widest = kiln_max(widest, access->width);
+    narrowest = kiln_min(narrowest, access->width);
+    if (access->kind == MATRIX)
+      widest_pointee = kiln_min(widest_pointee, access->width);
+    if (kiln_type_bytes(access->element) == 8)
+      narrowest = 0;
+    last = access->op;
+  }
+  if (needs_words && narrowest < 4)
+    return kiln_op_error(last, "a kernel's own memory can be used as several types, or for atomics "
+                               "on floats, only 32 bits at a time");
+  if (narrowest >= 4 && (needs_words || widest > 4))
+    root->word_bytes = kiln_min(widest, widest_pointee);
+  return KILN_OK;
+}
+
+static KilnStatus lay_out_allocations(Lowering *lowering) {
+  const KilnDeviceInfo *device = lowering->memory.device;
+  int64_t shared_bytes = 0;
+  KILN_EACH(root, lowering->memory.roots) {
+    if (!kiln_root_is_buffer(*root))
+      KILN_TRY(choose_storage(lowering, *root));
+    if (strcmp((*root)->storage, "Workgroup") == 0 && (*root)->element.ptr)
+      shared_bytes += kiln_round_up((*root)->bytes, 16);
+  }
+  if (shared_bytes > device->max_shared_bytes)
+    return kiln_op_error(lowering->memory.kernel,
+                         "the kernel takes %" PRId64 " bytes of workgroup memory; '%s' has %" PRId64,
+                         shared_bytes, device->name, device->max_shared_bytes);
+  return KILN_OK;
+}
+
+// The bytes in each of the words that carry the access, or 0 if it goes element by element.
+static int64_t word_bytes_of(const Access *access) {
+  if (!kiln_root_is_buffer(access->root))
+    return access->root->word_bytes;
+  int64_t bytes = kiln_type_bytes(access->element);
+  return access->width > bytes && access->width >= 4 ? access->width : 0;
+}
+
+static MlirType words_type(KilnBuilder *b, int64_t bytes) {
+  return bytes == 4 ? kiln_int_type(b, 32) : kiln_vector_type(bytes / 4, kiln_int_type(b, 32));
+}
+
+// SPIR-V has no i1 or index in memory, and Kiln computes bf16 without the device's help.
+static MlirType stored_type(KilnBuilder *b, MlirType element) {
+  if (mlirTypeIsAFloat(element) && !mlirTypeIsABF16(element))
+    return element;
+  return kiln_int_type(b, 8 * (int)kiln_type_bytes(element));
+}
+
+static MlirValue convert_stored(KilnBuilder *b, MlirValue value, MlirType type) {
+  return mlirTypeIsAFloat(type) || mlirTypeIsAFloat(kiln_type_of(value))
+             ? kiln_bitcast(b, value, type)
+             : kiln_resize(b, value, type, kiln_type_bits(kiln_type_of(value)) == 1);
+}
+
+// Points at the piece that starts `ahead` bytes into the access.
+static MlirValue point_at(Lowering *lowering, KilnBuilder *b, const Access *access, int64_t ahead) {
+  int64_t bytes = kiln_type_bytes(access->element), word_bytes = word_bytes_of(access);
+  MlirValue index = kiln_plus(b, access->index, ahead / bytes), part = {NULL};
+  MlirType item = stored_type(b, access->element);
+  if (word_bytes > access->width) {
+    index = kiln_exact_div(b, index, 4 / bytes);
+    part = kiln_take_digit(b, &index, word_bytes / 4);
+  } else if (word_bytes) {
+    index = kiln_exact_div(b, index, word_bytes / bytes);
+  } else if (access->kind == ATOMIC) {
+    item = kiln_int_type(b, 8 * (int)bytes);
+  }
+  return kiln_root_pointer(&lowering->memory, b, access->root,
+                           word_bytes ? words_type(b, word_bytes) : item, index, part);
+}
+
+static void lower_transfer(Lowering *lowering, const Access *access) {
+  KilnBuilder b = kiln_builder_before(access->op);
+  int64_t bytes = kiln_type_bytes(access->element), word_bytes = word_bytes_of(access);
+  // It moves in pieces, which hold one or more parts: words, or else single elements.
+  int64_t part_bytes = word_bytes ? 4 : bytes, parts = access->count * bytes / part_bytes;
+  int64_t per_piece = word_bytes && word_bytes <= access->width ? word_bytes / 4 : 1;
+  MlirType part_type = word_bytes ? kiln_int_type(&b, 32) : stored_type(&b, access->element);
+  MlirValue value = access->kind == LOAD ? kiln_result(access->op) : kiln_operand(access->op, 0);
+  MlirType type = kiln_type_of(value);
+  bool is_vector = mlirTypeIsAVector(type);
+  if (access->kind == STORE && is_vector && word_bytes)
+    value = kiln_bitcast(&b, value, kiln_vector_type(parts, part_type));
+  MlirValue *values = KILN_NEW(MlirValue, parts);
+  for (int64_t first = 0; first < parts; first += per_piece) {
+    MlirValue pointer = point_at(lowering, &b, access, first * part_bytes), piece = {NULL};
+    if (access->kind == LOAD)
+      piece = kiln_value(&b, "spirv.Load", per_piece > 1 ? words_type(&b, word_bytes) : part_type, pointer);
+    for (int64_t i = first; i < first + per_piece; i++) {
+      if (access->kind == STORE)
+        values[i] = convert_stored(&b, is_vector ? kiln_extract(&b, value, i) : value, part_type);
+      else
+        values[i] = per_piece > 1 ? kiln_composite_extract(&b, piece, part_type, i - first) : piece;
+      if (access->kind == LOAD && (!word_bytes || !is_vector))
+        values[i] = convert_stored(&b, values[i], access->element);
+    }
+    if (access->kind == STORE)
+      kiln_build(&b, "spirv.Store",
+                 KILN_VALUES(pointer, per_piece > 1 ? kiln_composite_vector(&b, values + first, per_piece)
+                                                    : values[first]));
+  }
+  if (access->kind == STORE)
+    mlirOperationDestroy(access->op);
+  else
+    kiln_replace(access->op, is_vector ? kiln_bitcast(&b, kiln_vector(&b, values, parts), type) : values[0]);
+  free(values);
+}
+
+// A cooperative matrix's stride counts the items that its pointer points to.
+static void lower_matrix(Lowering *lowering, const Access *access) {
+  MlirOperation op = access->op, cast = kiln_definer(kiln_operand(op, 0));
+  KilnBuilder b = kiln_builder_before(op);
+  int64_t per_item = kiln_max(word_bytes_of(access) / kiln_type_bytes(access->element), 1);
+  mlirOperationSetOperand(op, 0, point_at(lowering, &b, access, 0));
+  mlirOperationSetOperand(op, stride_operand(op),
+                          kiln_exact_div(&b, kiln_operand(op, stride_operand(op)), per_item));
+  if (!mlirValueGetFirstUse(kiln_result(cast)).ptr)
+    mlirOperationDestroy(cast);
+}
+
+static KilnStatus lower_accesses(Lowering *lowering) {
+  KILN_TRY(kiln_resolve_views(&lowering->memory));
+  KILN_TRY(kiln_rewrite_each(lowering->memory.kernel,
+                             "memref.load|memref.store|vector.load|vector.store|memref.atomic_rmw|"
+                             "memref.generic_atomic_rmw|spirv.KHR.CooperativeMatrixLoad|"
+                             "spirv.KHR.CooperativeMatrixStore",
+                             find_access, lowering));
+  KILN_TRY(lay_out_allocations(lowering));
+  // Backwards, because one access's address may be another's result.
+  for (size_t i = lowering->accesses.count; i-- > 0;) {
+    const Access *access = &lowering->accesses.items[i];
+    KilnBuilder b = kiln_builder_before(access->op);
+    if (access->kind == MATRIX)
+      lower_matrix(lowering, access);
+    else if (access->kind == ATOMIC)
+      KILN_TRY(kiln_lower_atomic(access->op, point_at(lowering, &b, access, 0), access->root));
+    else
+      lower_transfer(lowering, access);
+  }
+  return kiln_erase_views(&lowering->memory);
+}
+
+static KilnStatus lower_kernel(MlirOperation kernel, void *call) {
+  Lowering lowering = {{kernel}};
+  KILN_TRY(kiln_pass_device(call, kernel, &lowering.memory.device));
+  KilnStatus status = lower_accesses(&lowering);
+  kiln_kernel_memory_destroy(&lowering.memory);
+  free(lowering.accesses.items);
+  return status;
+}
+
+KilnStatus kiln_lower_memory(const KilnPassCall *call) {
+  return kiln_rewrite_each(call->root, "gpu.func", lower_kernel, (void *)call);
+}

@@ -1,0 +1,98 @@
+// Kiln's passes, and what they know beyond the IR.
+#ifndef KILN_PASSES_PASSES_H
+#define KILN_PASSES_PASSES_H
+
+#include "ir/pipeline.h"
+#include "matmul/plan.h"
+
+// On a dispatch function whose types aren't static: it is compiled when it is called.
+#define KILN_DYNAMIC_DISPATCH "kiln.dynamic"
+// On such a function: which argument only carries values between its ops.
+#define KILN_TEMPORARY "kiln.temporary"
+// On a dispatch function and its kernels: the user's own code in it computes indices.
+#define KILN_USER_INDICES "kiln.user_indices"
+// On a kernel made from linalg. It stays in bounds, and reads a snapshot of its inputs.
+#define KILN_GENERATED "kiln.generated"
+
+// What tells gpu-module-to-binary to serialize the spirv.module inside a gpu.module.
+#define KILN_PLAIN_SPIRV_TARGETS "[#spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>]"
+
+struct KilnPassEnvironment {
+  KilnPipelineOptions pipeline;
+  void *user;
+  // Lends the device to compile for, opening it on first use.
+  KilnStatus (*get_device)(void *user, const KilnDeviceInfo **out_device);
+  KilnFragmentTest fragment_test;
+  // Whether a program can call `symbol`.
+  bool (*has_symbol)(void *user, const char *symbol);
+  // Told of each contraction's final config.
+  void (*on_config)(void *user, const KilnConfig *config);
+  KilnConfig config;      // Knobs that the user fixed.
+  MlirOperation schedule; // The user's, to apply instead of planning; or null.
+  const char *entry;      // The one function that must stay callable; NULL for all.
+};
+
+// Ends at a pass with no name.
+extern const KilnPass kiln_passes[];
+
+// Runs more passes from inside one.
+static inline KilnStatus kiln_run_passes(const KilnPassCall *call, const char *text) {
+  return kiln_pipeline_run(&call->environment->pipeline, text, call->root);
+}
+
+// The same, unless the IR has none of the `ops`.
+static inline KilnStatus kiln_run_passes_for(const KilnPassCall *call, const char *ops,
+                                             const char *text) {
+  return kiln_find(call->root, ops).ptr ? kiln_run_passes(call, text) : KILN_OK;
+}
+
+// An error from opening the device is reported at `op`, which is what needs it.
+static inline KilnStatus kiln_pass_device(const KilnPassCall *call, MlirOperation op,
+                                          const KilnDeviceInfo **out_device) {
+  return kiln_op_locate(op, call->environment->get_device(call->environment->user, out_device));
+}
+
+// The SPIR-V 1.x that Kiln emits for a device.
+static inline int kiln_spirv_minor(const KilnDeviceInfo *device) {
+  return device->vulkan_minor >= 3 ? 6 : device->vulkan_minor == 2 ? 5 : 3;
+}
+
+// Whether `op` runs on the host, outside any dispatch.
+bool kiln_is_host_code(MlirOperation op);
+
+// Replaces the KILN_TEMPORARY argument of a function, now static, by an allocation inside it.
+void kiln_localize_temporary(MlirOperation function);
+
+// Destroys a spirv.module, and lends its binary, which lives as long as the context.
+KilnStatus kiln_serialize_spirv(const KilnPassCall *call, MlirOperation spirv, MlirStringRef *out_bytes);
+
+// Creates the text of the schedule for the module's contractions, for the caller to free.
+KilnStatus kiln_plan_schedule(const KilnPassCall *call, char **out_text);
+
+KilnStatus kiln_prepare_module(const KilnPassCall *call);
+KilnStatus kiln_fuse_tensors(const KilnPassCall *call);
+KilnStatus kiln_form_dispatches(const KilnPassCall *call);
+KilnStatus kiln_free_temporaries(const KilnPassCall *call);
+KilnStatus kiln_lift_contractions(const KilnPassCall *call);
+KilnStatus kiln_apply_schedule(const KilnPassCall *call);
+KilnStatus kiln_lower_dispatches(const KilnPassCall *call);
+KilnStatus kiln_lower_gpu_host_ops(const KilnPassCall *call);
+KilnStatus kiln_split_kernels(const KilnPassCall *call);
+KilnStatus kiln_lower_device_prints(const KilnPassCall *call);
+KilnStatus kiln_sync_host(const KilnPassCall *call);
+KilnStatus kiln_lower_launches(const KilnPassCall *call);
+KilnStatus kiln_structure_kernels(const KilnPassCall *call);
+KilnStatus kiln_lower_collectives(const KilnPassCall *call);
+KilnStatus kiln_lower_mma(const KilnPassCall *call);
+KilnStatus kiln_unroll_transfers(const KilnPassCall *call);
+KilnStatus kiln_lower_memory(const KilnPassCall *call);
+KilnStatus kiln_scalarize(const KilnPassCall *call);
+KilnStatus kiln_expand_math(const KilnPassCall *call);
+KilnStatus kiln_legalize_scalars(const KilnPassCall *call);
+KilnStatus kiln_finalize_spirv(const KilnPassCall *call);
+KilnStatus kiln_adopt_spirv(const KilnPassCall *call);
+KilnStatus kiln_embed_kernels(const KilnPassCall *call);
+KilnStatus kiln_prepare_host(const KilnPassCall *call);
+KilnStatus kiln_check_status(const KilnPassCall *call);
+
+#endif

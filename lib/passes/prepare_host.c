@@ -1,0 +1,51 @@
+// kiln-prepare-host: makes a failed cf.assert an error status, and picks for each external function
+// the form, plain or with a C interface, that exists.
+//
+//   cf.assert %ok, "text"  ->  scf.if %not_ok { call @kiln_context_fail(%context, location, text) }
+#include "passes/passes.h"
+
+#include "ir/function.h"
+#include "passes/host_calls.h"
+
+static KilnStatus lower_assert(MlirOperation op, void *host) {
+  KilnBuilder b = kiln_builder_before(op);
+  MlirValue holds = kiln_operand(op, 0);
+  MlirValue fails = kiln_binary(&b, "arith.xori", holds, kiln_integer(&b, kiln_type_of(holds), 1));
+  char *message = kiln_format("assertion failed: %s", kiln_attr_text(kiln_attr(op, "msg")));
+  kiln_begin_if(&b, fails);
+  kiln_host_call(host, &b, "fail",
+                 KILN_VALUES(kiln_host_location(host, &b, op), kiln_host_text(host, &b, message)));
+  kiln_end_if(&b, fails);
+  free(message);
+  mlirOperationDestroy(op);
+  return KILN_OK;
+}
+
+static KilnStatus choose_interface(MlirOperation function, void *user) {
+  const KilnPassEnvironment *environment = user;
+  if (kiln_function_has_body(function))
+    return KILN_OK;
+  char *wrapped = kiln_format("_mlir_ciface_%s", kiln_symbol_name(function));
+  if (environment->has_symbol(environment->user, wrapped))
+    kiln_set_flag(function, "llvm.emit_c_interface");
+  free(wrapped);
+  return KILN_OK;
+}
+
+// The runtime's allocations have this alignment already, and padding would hide their true size.
+static KilnStatus drop_alignment(MlirOperation op, void *user) {
+  (void)user;
+  MlirAttribute alignment = kiln_attr(op, "alignment");
+  if (alignment.ptr && mlirIntegerAttrGetValueInt(alignment) <= 64)
+    kiln_remove_attr(op, "alignment");
+  return KILN_OK;
+}
+
+KilnStatus kiln_prepare_host(const KilnPassCall *call) {
+  KilnHost host = kiln_host_open(call->root);
+  KilnStatus status = kiln_rewrite_each(call->root, "cf.assert", lower_assert, &host);
+  kiln_host_close(&host);
+  KILN_TRY(status);
+  KILN_TRY(kiln_rewrite_each(call->root, "memref.alloc", drop_alignment, NULL));
+  return kiln_rewrite_each(call->root, "func.func", choose_interface, call->environment);
+}

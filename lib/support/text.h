@@ -1,0 +1,19 @@
+// A string written through a FILE.
+#ifndef KILN_SUPPORT_TEXT_H
+#define KILN_SUPPORT_TEXT_H
+
+#include <stdio.h>
+
+// Must stay in place from open to close.
+typedef struct {
+  FILE *file;
+  char *data;
+  size_t size;
+} KilnText;
+
+FILE *kiln_text_open(KilnText *text) __attribute__((returns_nonnull));
+
+// Hands over the string, for the caller to free. `text->size` stays its length.
+char *kiln_text_close(KilnText *text) __attribute__((returns_nonnull));
+
+#endif

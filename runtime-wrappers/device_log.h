@@ -1,0 +1,11 @@
+// Prints what a kernel's gpu.printf and cf.assert ops logged. See kiln_context_print_log.
+#ifndef KILN_RUNTIME_DEVICE_LOG_H
+#define KILN_RUNTIME_DEVICE_LOG_H
+
+#include "kiln/status.h"
+
+#include <stdint.h>
+
+KilnStatus kiln_device_log_print(const uint32_t *log, const char *formats);
+
+#endif

@@ -1,0 +1,177 @@
+// Builds, checks and times one matmul, under one config or many.
+#include "common/flags.h"
+#include "common/report.h"
+#include "support/clock.h"
+
+#include <inttypes.h>
+
+static const char *type = "f32f32f32", *target = "vulkan", *device_name, *stage;
+static bool correctness, sweep, json, narrow;
+static int64_t seed = 1, budget_ms = 300;
+static KilnWords config_texts;
+static KilnMatmul matmul = {.m = 256, .n = 256, .k = 256};
+static KilnOptions options;
+static KILN_LIST(KilnConfig) configs;
+
+static const KilnFlag flags[] = {
+    {"type", "NAME", "lhs, rhs and result types, such as f16f16f32 (f32f32f32)", .text = &type},
+    {"M", "ROWS", "rows of the result (256)", .number = &matmul.m},
+    {"N", "COLUMNS", "columns of the result (256)", .number = &matmul.n},
+    {"K", "DEPTH", "length of each sum (256)", .number = &matmul.k},
+    {"batch", "COUNT", "products in a batch", .number = &matmul.batch},
+    {"accumulate", NULL, "add to C instead of overwriting it", .on = &matmul.accumulate},
+    {"transpose-a", NULL, "A is stored K x M", .on = &matmul.transpose_a},
+    {"transpose-b", NULL, "B is stored N x K", .on = &matmul.transpose_b},
+    {"transpose-c", NULL, "C is stored N x M", .on = &matmul.transpose_c},
+    {"bias-relu", NULL, "then add a bias and apply a ReLU", .on = &matmul.bias_relu},
+    {"dynamic", NULL, "give the module dynamic sizes", .on = &matmul.dynamic},
+    {"narrow-accumulate", NULL, "let an f16 result be summed in f16", .on = &narrow},
+    {"target", "NAME", "vulkan", .text = &target},
+    {"device", "INDEX|NAME", "the device; by default the one with the best score", .text = &device_name},
+    {"config", "KNOB=VALUE,...", "fix knobs; repeat it to compare configs", .words = &config_texts},
+    {"schedule", "FILE", "a transform script to use instead of Kiln's plan", .text = &options.schedule},
+    {"sweep", NULL, "try tiles of 8 to 128 in M and N", .on = &sweep},
+    {"correctness", NULL, "compare every element, and skip the timing", .on = &correctness},
+    {"seed", "NUMBER", "of the random operands (1)", .number = &seed},
+    {"time", "MILLISECONDS", "how long to time each config (300)", .number = &budget_ms},
+    {"emit", "STAGE", "print a stage instead of running", .text = &stage},
+    {"json", NULL, "print one JSON object a line", .on = &json},
+    {0},
+};
+
+static void print_knobs(FILE *out) {
+  fputs("\nknobs:\n", out);
+  for (const KilnKnob *knob = kiln_knobs; knob->name; knob++)
+    fprintf(out, "  %-29s %s\n", knob->name, knob->summary);
+}
+
+static const KilnTool tool = {"kiln-matmul", "[FLAGS]",
+                              "  kiln-matmul --type=f16f16f32 --M=4096 --N=4096 --K=4096\n"
+                              "  kiln-matmul --type=i8i8i32 --sweep --correctness\n"
+                              "  kiln-matmul --config=form=simt,tile_k=16 --emit=schedule\n",
+                              flags, .print_more_help = print_knobs};
+
+static KilnStatus add_configs(const char *text) {
+  KilnConfig config = {.narrow = narrow ? KILN_YES : 0};
+  KILN_TRY(kiln_status_add_context(kiln_config_parse(text, &config), "--config"));
+  for (int i = 0; i < (sweep ? 25 : 1); i++) {
+    if (sweep)
+      config.tile[0] = 8 << i / 5, config.tile[1] = 8 << i % 5;
+    KILN_APPEND(configs, config);
+  }
+  return KILN_OK;
+}
+
+static KilnStatus read_flags(void) {
+  if (strcmp(target, "vulkan") != 0)
+    return kiln_error("there is no target '%s'", target);
+  KILN_TRY(kiln_matmul_type_parse(type, &matmul.type));
+  if (stage)
+    KILN_TRY(kiln_check_stage(stage));
+  KILN_EACH(text, config_texts)
+    KILN_TRY(add_configs(*text));
+  return config_texts.count ? KILN_OK : add_configs("");
+}
+
+typedef struct {
+  char *config;
+  double seconds, compile_seconds;
+  bool correct;
+} Outcome;
+
+static void print_outcome(const char *device, const Outcome *outcome) {
+  int64_t batch = matmul.batch ? matmul.batch : 1;
+  double operations = 2.0 * (double)batch * (double)matmul.m * (double)matmul.n * (double)matmul.k;
+  double gops = outcome->seconds > 0 ? 1e-9 * operations / outcome->seconds : 0;
+  if (json) {
+    bool timed = outcome->correct && !correctness;
+    kiln_print_json(json_pack("{ss sI sI sI sI ss ss ss so so sf sb}", "type", type, "batch", (json_int_t)batch, "M",
+                              (json_int_t)matmul.m, "N", (json_int_t)matmul.n, "K", (json_int_t)matmul.k, "target", target,
+                              "device", device, "config", outcome->config, "seconds",
+                              timed ? json_real(outcome->seconds) : json_null(), "gops",
+                              timed ? json_real(gops) : json_null(), "compile_seconds", outcome->compile_seconds,
+                              "correct", outcome->correct));
+    return;
+  }
+  if (!outcome->correct)
+    printf("%s: wrong\n", outcome->config);
+  else if (correctness)
+    printf("%s%spass\n", configs.count > 1 ? outcome->config : "", configs.count > 1 ? ": " : "");
+  else
+    printf("%.2f us, %.1f %s: %s\n", 1e6 * outcome->seconds, gops,
+           kiln_element_is_float(kiln_matmul_element(&matmul, KILN_MATMUL_C)) ? "GFLOP/s" : "GOP/s", outcome->config);
+  fflush(stdout);
+}
+
+static KilnStatus run_config(KilnSession *session, const char *device, KilnMatmulData *data) {
+  KilnModule *module;
+  KilnProgram *program;
+  double start = kiln_now();
+  KILN_TRY(kiln_module_create_matmul(session, &matmul, &options, &module));
+  KILN_TRY(kiln_program_create(module, &program));
+  Outcome outcome = {.compile_seconds = kiln_now() - start};
+  KilnStatus status = kiln_program_check_matmul(program, data, correctness);
+  outcome.correct = !status;
+  if (!status && !correctness)
+    status = kiln_program_time_kernels(program, data->arrays, data->array_count, 1e-3 * (double)budget_ms, &outcome.seconds);
+  const KilnConfig *used = kiln_program_get_config(program);
+  outcome.config = kiln_config_print(used ? used : &options.config);
+  if (!status || !kiln_status_is_located(status))
+    print_outcome(device, &outcome);
+  free(outcome.config);
+  kiln_program_destroy(program);
+  return status;
+}
+
+// One config's failure doesn't stop the others.
+static KilnStatus run_configs(KilnSession *session, const char *device, KilnMatmulData *data) {
+  size_t failures = 0;
+  KILN_TRY(kiln_session_keep(session, &data->arrays[KILN_MATMUL_A]));
+  KILN_TRY(kiln_session_keep(session, &data->arrays[KILN_MATMUL_B]));
+  KILN_EACH(config, configs) {
+    options.config = *config;
+    KilnStatus status = run_config(session, device, data);
+    if (configs.count == 1)
+      return status;
+    if (status) {
+      char *asked = kiln_config_print(config);
+      fprintf(stderr, "%s: ", asked);
+      free(asked);
+    }
+    failures += (size_t)kiln_report(tool.name, status, NULL);
+  }
+  return failures ? kiln_error("%zu of %zu configs failed", failures, configs.count) : KILN_OK;
+}
+
+static KilnStatus emit(KilnSession *session) {
+  KilnModule *module;
+  options.config = configs.items[0];
+  KILN_TRY(kiln_module_create_matmul(session, &matmul, &options, &module));
+  KilnStatus status = kiln_write_stage(module, stage, "-");
+  kiln_module_destroy(module);
+  return status;
+}
+
+static KilnStatus run(KilnSession *session) {
+  KilnDevice *device;
+  KilnMatmulData data;
+  KILN_TRY(kiln_session_get_device(session, &device));
+  KILN_TRY(kiln_matmul_data_create(&matmul, (uint64_t)seed, &data));
+  const char *name = kiln_device_get_info(device)->name;
+  if (!json)
+    fprintf(stderr, "%s %" PRId64 "x%" PRId64 "x%" PRId64 " on %s\n", type, matmul.m, matmul.n, matmul.k, name);
+  KilnStatus status = run_configs(session, name, &data);
+  for (int i = 0; i < data.array_count; i++)
+    kiln_session_release(session, &data.arrays[i]);
+  kiln_matmul_data_destroy(&data);
+  return status;
+}
+
+int main(int argc, char **argv) {
+  kiln_parse_flags(&tool, argc, argv);
+  kiln_check_usage(&tool, read_flags());
+  KilnSession *session = kiln_session_create(device_name);
+  KilnStatus status = (stage ? emit : run)(session);
+  kiln_session_destroy(session);
+  return kiln_report(tool.name, status, NULL);
+}
