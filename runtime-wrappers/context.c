@@ -56,6 +56,14 @@ static void record(KilnContext *context, KilnStatus status) {
     context->status = status;
 }
 
+void kiln_context_record(KilnContext *context, KilnStatus status) {
+  record(context, status);
+}
+
+void *kiln_context_get_user(const KilnContext *context) {
+  return context->user;
+}
+
 void *kiln_context_allocate(KilnContext *context, int64_t bytes) {
   void *data = NULL;
   if (bytes < 0 || posix_memalign(&data, 64, (size_t)kiln_max(bytes, 1)) != 0) {

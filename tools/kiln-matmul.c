@@ -1,16 +1,19 @@
 // Builds, checks and times one matmul, under one config or many.
+#include "common/cpu_matmul.h"
 #include "common/flags.h"
 #include "common/report.h"
+#include "common/target.h"
 #include "support/clock.h"
 
 #include <inttypes.h>
 
-static const char *type = "f32f32f32", *target = "vulkan", *device_name, *stage;
-static bool correctness, sweep, json, narrow;
+static const char *type = "f32f32f32", *device_name, *stage;
+static bool correctness, sweep, json, narrow, chain;
 static int64_t seed = 1, budget_ms = 300;
 static KilnWords config_texts;
 static KilnMatmul matmul = {.m = 256, .n = 256, .k = 256};
 static KilnOptions options;
+static KilnTargetFlags target = {.threads = 1};
 static KILN_LIST(KilnConfig) configs;
 
 static const KilnFlag flags[] = {
@@ -26,7 +29,10 @@ static const KilnFlag flags[] = {
     {"bias-relu", NULL, "then add a bias and apply a ReLU", .on = &matmul.bias_relu},
     {"dynamic", NULL, "give the module dynamic sizes", .on = &matmul.dynamic},
     {"narrow-accumulate", NULL, "let an f16 result be summed in f16", .on = &narrow},
-    {"target", "NAME", "vulkan", .text = &target},
+    {"target", "NAME", "vulkan (the default) or cpu", .text = &target.name},
+    {"cpu_features", "NAME", "host, avx2_fma, avx512_base, avx512_vnni, ..., or empty for portable C", .text = &target.cpu_features},
+    {"threads", "COUNT", "on the CPU; 0 is one for each core (1)", .number = &target.threads},
+    {"chain", NULL, "on the CPU, run a strict pack, mmt4d, unpack chain and time its stages", .on = &chain},
     {"device", "INDEX|NAME", "the device; by default the one with the best score", .text = &device_name},
     {"config", "KNOB=VALUE,...", "fix knobs; repeat it to compare configs", .words = &config_texts},
     {"schedule", "FILE", "a transform script to use instead of Kiln's plan", .text = &options.schedule},
@@ -62,9 +68,18 @@ static KilnStatus add_configs(const char *text) {
   return KILN_OK;
 }
 
+static KilnStatus check_target_flags(void) {
+  if (chain && (!target.is_cpu || matmul.bias_relu || stage))
+    return kiln_error("--chain needs --target=cpu, and takes neither --bias-relu nor --emit");
+  bool has_knobs = sweep;
+  KILN_EACH(text, config_texts)
+    has_knobs |= **text != '\0';
+  return target.is_cpu && has_knobs ? kiln_error("--config and --sweep set Vulkan's knobs; the CPU has none") : KILN_OK;
+}
+
 static KilnStatus read_flags(void) {
-  if (strcmp(target, "vulkan") != 0)
-    return kiln_error("there is no target '%s'", target);
+  KILN_TRY(kiln_target_settle(&target));
+  KILN_TRY(check_target_flags());
   KILN_TRY(kiln_matmul_type_parse(type, &matmul.type));
   if (stage)
     KILN_TRY(kiln_check_stage(stage));
@@ -77,6 +92,7 @@ typedef struct {
   char *config;
   double seconds, compile_seconds;
   bool correct;
+  KilnChainSeconds shares; // Of --chain.
 } Outcome;
 
 static void print_outcome(const char *device, const Outcome *outcome) {
@@ -85,21 +101,28 @@ static void print_outcome(const char *device, const Outcome *outcome) {
   double gops = outcome->seconds > 0 ? 1e-9 * operations / outcome->seconds : 0;
   if (json) {
     bool timed = outcome->correct && !correctness;
-    kiln_print_json(json_pack("{ss sI sI sI sI ss ss ss so so sf sb}", "type", type, "batch", (json_int_t)batch, "M",
-                              (json_int_t)matmul.m, "N", (json_int_t)matmul.n, "K", (json_int_t)matmul.k, "target", target,
+    json_t *object = json_pack("{ss sI sI sI sI ss ss ss so so sf sb}", "type", type, "batch", (json_int_t)batch, "M",
+                              (json_int_t)matmul.m, "N", (json_int_t)matmul.n, "K", (json_int_t)matmul.k, "target", target.name,
                               "device", device, "config", outcome->config, "seconds",
                               timed ? json_real(outcome->seconds) : json_null(), "gops",
                               timed ? json_real(gops) : json_null(), "compile_seconds", outcome->compile_seconds,
-                              "correct", outcome->correct));
+                              "correct", outcome->correct);
+    if (timed && chain)
+      json_object_update_new(object, json_pack("{sf sf sf}", "pack_share", outcome->shares.pack, "mmt4d_share",
+                                               outcome->shares.mmt4d, "unpack_share", outcome->shares.unpack));
+    kiln_print_json(object);
     return;
   }
+  const char *colon = *outcome->config ? ": " : "";
   if (!outcome->correct)
-    printf("%s: wrong\n", outcome->config);
+    printf("%s%swrong\n", outcome->config, colon);
   else if (correctness)
     printf("%s%spass\n", configs.count > 1 ? outcome->config : "", configs.count > 1 ? ": " : "");
   else
-    printf("%.2f us, %.1f %s: %s\n", 1e6 * outcome->seconds, gops,
-           kiln_element_is_float(kiln_matmul_element(&matmul, KILN_MATMUL_C)) ? "GFLOP/s" : "GOP/s", outcome->config);
+    printf("%.2f us, %.1f %s%s%s\n", 1e6 * outcome->seconds, gops,
+           kiln_element_is_float(kiln_matmul_element(&matmul, KILN_MATMUL_C)) ? "GFLOP/s" : "GOP/s", colon, outcome->config);
+  if (outcome->correct && !correctness && chain)
+    printf("pack %.1f%%, mmt4d %.1f%%, unpack %.1f%%\n", 100 * outcome->shares.pack, 100 * outcome->shares.mmt4d, 100 * outcome->shares.unpack);
   fflush(stdout);
 }
 
@@ -120,6 +143,21 @@ static KilnStatus run_config(KilnSession *session, const char *device, KilnMatmu
     print_outcome(device, &outcome);
   free(outcome.config);
   kiln_program_destroy(program);
+  return status;
+}
+
+static KilnStatus run_chain(const char *device, KilnMatmulData *data) {
+  KilnChain *steps;
+  KILN_TRY(kiln_chain_create_for(options.cpu, data, &steps));
+  kiln_matmul_data_reset(data);
+  KilnStatus status = kiln_chain_run(steps, NULL);
+  if (!status)
+    status = kiln_matmul_data_check(data, (KilnMatmulCheck){correctness});
+  Outcome outcome = {"", .correct = !status};
+  if (!status && !correctness)
+    status = kiln_chain_time(steps, 1e-3 * (double)budget_ms, &outcome.seconds, &outcome.shares);
+  print_outcome(device, &outcome);
+  kiln_chain_destroy(steps);
   return status;
 }
 
@@ -153,14 +191,16 @@ static KilnStatus emit(KilnSession *session) {
 }
 
 static KilnStatus run(KilnSession *session) {
-  KilnDevice *device;
+  KilnDevice *device = NULL;
   KilnMatmulData data;
-  KILN_TRY(kiln_session_get_device(session, &device));
+  if (!options.cpu)
+    KILN_TRY(kiln_session_get_device(session, &device));
   KILN_TRY(kiln_matmul_data_create(&matmul, (uint64_t)seed, &data));
-  const char *name = kiln_device_get_info(device)->name;
+  char *name = options.cpu ? kiln_describe_cpu(options.cpu, matmul.type) : kiln_format("%s", kiln_device_get_info(device)->name);
   if (!json)
     fprintf(stderr, "%s %" PRId64 "x%" PRId64 "x%" PRId64 " on %s\n", type, matmul.m, matmul.n, matmul.k, name);
-  KilnStatus status = run_configs(session, name, &data);
+  KilnStatus status = chain ? run_chain(name, &data) : run_configs(session, name, &data);
+  free(name);
   for (int i = 0; i < data.array_count; i++)
     kiln_session_release(session, &data.arrays[i]);
   kiln_matmul_data_destroy(&data);
@@ -171,7 +211,10 @@ int main(int argc, char **argv) {
   kiln_parse_flags(&tool, argc, argv);
   kiln_check_usage(&tool, read_flags());
   KilnSession *session = kiln_session_create(device_name);
-  KilnStatus status = (stage ? emit : run)(session);
+  KilnStatus status = kiln_target_create_cpu(&target, &options.cpu);
+  if (!status)
+    status = (stage ? emit : run)(session);
   kiln_session_destroy(session);
+  kiln_cpu_destroy(options.cpu);
   return kiln_report(tool.name, status, NULL);
 }

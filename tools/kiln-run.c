@@ -2,6 +2,7 @@
 #include "common/benchmark.h"
 #include "common/report.h"
 #include "common/results.h"
+#include "common/target.h"
 
 #ifdef KILN_AS_VULKAN_RUNNER
 #define TOOL_NAME "mlir-vulkan-runner"
@@ -11,10 +12,11 @@ static bool launch_times = true;
 static bool launch_times;
 #endif
 
-static const char *file, *device, *target = "vulkan", *pipeline, *config, *stage, *atol_text, *rtol_text;
+static const char *file, *device, *pipeline, *config, *stage, *atol_text, *rtol_text;
 static bool list_devices, benchmark, json, narrow, levels[4];
 static KilnWords inputs, library_lists, libraries;
 static KilnOptions options;
+static KilnTargetFlags target;
 static KilnResultFlags result_flags;
 
 static const KilnFlag flags[] = {
@@ -26,7 +28,9 @@ static const KilnFlag flags[] = {
     {"rtol", "NUMBER", "relative tolerance of the comparison", .text = &rtol_text},
     {"entry-point-result", "TYPE", "void, i32, i64 or f32: print as mlir-runner does", .text = &result_flags.entry_point_result},
     {"shared-libs", "A,B", "libraries with external functions", .words = &library_lists},
-    {"target", "NAME", "vulkan", .text = &target},
+    {"target", "NAME", "vulkan (the default) or cpu", .text = &target.name},
+    {"cpu_features", "NAME", "host, avx2_fma, avx512_base, avx512_vnni, ..., or empty for portable C", .text = &target.cpu_features},
+    {"threads", "COUNT", "on the CPU; 0 is one for each core (0)", .number = &target.threads},
     {"device", "INDEX|NAME", "the device; by default the one with the best score", .text = &device},
     {"list-devices", NULL, "describe each device and exit", .on = &list_devices},
     {"pass-pipeline", "TEXT", "passes to run first", .text = &pipeline},
@@ -60,8 +64,7 @@ static KilnStatus parse_tolerance(const char *text, double *out_value) {
 }
 
 static KilnStatus read_flags(void) {
-  if (strcmp(target, "vulkan") != 0)
-    return kiln_error("there is no target '%s'", target);
+  KILN_TRY(kiln_target_settle(&target));
   const char *result = result_flags.entry_point_result;
   if (result && strcmp(result, "void") != 0 && strcmp(result, "i32") != 0 && strcmp(result, "i64") != 0 &&
       strcmp(result, "f32") != 0)
@@ -104,7 +107,7 @@ static KilnStatus call(KilnSession *session, KilnProgram *program, KilnArray *ar
     return kiln_error("the function takes %d arguments, but %d were given with --input", signature->argument_count, count);
   KILN_TRY(kiln_program_call(program, arguments, count, results));
   KILN_TRY(kiln_results_deliver(&result_flags, signature, arguments, results));
-  return benchmark ? kiln_report_benchmark(session, program, arguments, count, json) : KILN_OK;
+  return benchmark ? kiln_report_benchmark(options.cpu ? NULL : session, program, arguments, count, json) : KILN_OK;
 }
 
 static KilnStatus run(KilnSession *session, const KilnSource *source) {
@@ -136,6 +139,8 @@ int main(int argc, char **argv) {
     return kiln_report(tool.name, print_devices(), NULL);
   KilnSource source;
   KilnStatus status = kiln_source_read(file, &source);
+  if (!status)
+    status = kiln_target_create_cpu(&target, &options.cpu);
   if (!status) {
     KilnSession *session = kiln_session_create(device);
     if (launch_times)
@@ -144,6 +149,7 @@ int main(int argc, char **argv) {
     kiln_session_destroy(session);
   }
   int exit_status = kiln_report(tool.name, status, &source);
+  kiln_cpu_destroy(options.cpu);
   free(source.text);
   return exit_status;
 }

@@ -109,8 +109,7 @@ static KilnStatus run(Call *call, const KilnArray *arrays, char *returned, KilnA
     KILN_TRY(kiln_status_add_context(pass_argument(call, &signature->arguments[i], &arrays[i], &call->arguments[i]),
                                      "argument %d of @%s", i + 1, program->module->environment.entry));
   KILN_APPEND(call->addresses, returned);
-  program->entry(call->addresses.items);
-  KILN_TRY(kiln_context_take_status(program->context));
+  KILN_TRY(kiln_program_enter(program, call->addresses.items));
   for (int i = 0; i < signature->argument_count; i++) {
     const Argument *argument = &call->arguments[i];
     if (!argument->is_tracked || signature->arguments[i].kind != KILN_MEMREF)

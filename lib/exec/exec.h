@@ -4,8 +4,9 @@
 
 #include "kiln/context.h"
 #include "kiln/program.h"
-#include "passes/passes.h"
+#include "passes/cpu_passes.h"
 #include "support/map.h"
+#include "ukernel/contraction.h"
 
 #include <mlir-c/ExecutionEngine.h>
 
@@ -41,6 +42,7 @@ struct KilnProgram {
   KilnContext *context;
   KilnDispatchCache *dispatches;
   bool uses_upstream_abi;
+  double time_budget, *timed_seconds; // If set, a call is repeated and timed.
 };
 
 // Takes over `op`, even if this fails.
@@ -62,6 +64,17 @@ void kiln_array_range(const KilnArray *array, char **out_begin, size_t *out_size
 // A KilnDispatcher, whose user is the KilnProgram.
 KilnStatus kiln_dispatch_dynamic(void *program, const char *source, const int64_t *arguments);
 void kiln_dispatch_cache_destroy(KilnDispatchCache *cache);
+
+// What compiled code calls on the CPU, beyond kiln/context.h.
+void kiln_context_contract(KilnContext *context, const KilnCpuContraction *contraction);
+void kiln_context_pack(KilnContext *context, const KilnPackRecord *record);
+
+// Runs the entry function, and leaves its memory allocated unless the call is timed.
+KilnStatus kiln_program_enter(KilnProgram *program, void **arguments);
+
+// kiln_program_time_kernels for a program on the CPU.
+KilnStatus kiln_program_time_on_cpu(KilnProgram *program, const KilnArray *arguments, int count,
+                                    double budget_seconds, double *out_seconds);
 
 // A KilnFragmentTest, whose user is the KilnSession.
 bool kiln_fragment_order_works(void *session, KilnElement element);

@@ -53,6 +53,8 @@ KilnStatus kiln_program_time_kernels(KilnProgram *program, const KilnArray *argu
                                      int argument_count, double budget_seconds, double *out_seconds) {
   KilnSession *session = program->module->session;
   *out_seconds = 0;
+  if (program->module->options.cpu)
+    return kiln_program_time_on_cpu(program, arguments, argument_count, budget_seconds, out_seconds);
   if (!session->device)
     return KILN_OK;
   bool *newly_kept = KILN_NEW(bool, argument_count);

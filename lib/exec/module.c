@@ -69,7 +69,7 @@ KilnStatus kiln_module_adopt(KilnSession *session, MlirOperation op, const KilnO
       {session->ir, kiln_passes, &module->environment, options->verify_each, options->print_after_all,
        options->time_passes},
       module, get_device, {kiln_fragment_order_works, session}, has_symbol, keep_config,
-      options->config, .entry = options->entry};
+      options->config, .entry = options->entry, .on_cpu = options->cpu != NULL};
   KilnStatus status = open_inputs(module);
   if (status)
     kiln_module_destroy(module);

@@ -49,6 +49,30 @@ int kiln_map_loop(MlirAffineMap map, int result) {
   return mlirAffineExprIsADim(expression) ? (int)mlirAffineDimExprGetPosition(expression) : -1;
 }
 
+static bool add_linear(MlirAffineExpr expression, int64_t scale, KilnLinearIndex *index) {
+  if (mlirAffineExprIsADim(expression)) {
+    index->coefficients[mlirAffineDimExprGetPosition(expression)] += scale;
+    return true;
+  }
+  if (mlirAffineExprIsAConstant(expression)) {
+    index->constant += scale * mlirAffineConstantExprGetValue(expression);
+    return true;
+  }
+  if (!mlirAffineExprIsABinary(expression))
+    return false;
+  MlirAffineExpr left = mlirAffineBinaryOpExprGetLHS(expression);
+  MlirAffineExpr right = mlirAffineBinaryOpExprGetRHS(expression);
+  if (mlirAffineExprIsAAdd(expression))
+    return add_linear(left, scale, index) && add_linear(right, scale, index);
+  return mlirAffineExprIsAMul(expression) && mlirAffineExprIsAConstant(right) &&
+         add_linear(left, scale * mlirAffineConstantExprGetValue(right), index);
+}
+
+bool kiln_map_linear(MlirAffineMap map, int result, KilnLinearIndex *out_index) {
+  *out_index = (KilnLinearIndex){0};
+  return add_linear(mlirAffineMapGetResult(map, result), 1, out_index);
+}
+
 // An output index such as i + j is shared between iterations too, so only a plain loop is safe.
 bool kiln_linalg_reduces(MlirOperation op, int loop) {
   for (int output = kiln_linalg_input_count(op); output < mlirOperationGetNumOperands(op);

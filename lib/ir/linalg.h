@@ -33,6 +33,15 @@ bool kiln_linalg_reads(MlirOperation op, int operand);
 // The loop that a map's result is, or -1 if it is anything else.
 int kiln_map_loop(MlirAffineMap map, int result);
 
+// A constant plus a multiple of each loop's index.
+typedef struct {
+  int64_t constant;
+  int64_t coefficients[KILN_MAX_LOOPS];
+} KilnLinearIndex;
+
+// False if the map's result is not of that form. The map has at most KILN_MAX_LOOPS loops.
+bool kiln_map_linear(MlirAffineMap map, int result, KilnLinearIndex *out_index);
+
 // A dimension whose size is the loop's extent. False if the op has none.
 bool kiln_linalg_extent_source(MlirOperation op, int loop, int *out_operand, int *out_dim);
 

@@ -114,6 +114,28 @@ MlirValue kiln_build_base_address(KilnBuilder *b, MlirValue memref) {
   return kiln_value(b, "memref.extract_aligned_pointer_as_index", kiln_index_type(b), memref);
 }
 
+MlirValue kiln_build_address(KilnBuilder *b, MlirValue memref, MlirValue offset) {
+  return kiln_scale_add(b, offset, kiln_type_bytes(kiln_element_type(kiln_type_of(memref))),
+                        kiln_build_base_address(b, memref));
+}
+
+MlirValue kiln_build_alloc_like(KilnBuilder *b, MlirValue shaped, MlirType element) {
+  MlirType like = kiln_type_of(shaped);
+  int64_t sizes[KILN_MAX_RANK];
+  MlirValue dynamic[KILN_MAX_RANK];
+  int32_t count = 0;
+  for (int dim = 0; dim < mlirShapedTypeGetRank(like); dim++) {
+    sizes[dim] = mlirShapedTypeGetDimSize(like, dim);
+    if (sizes[dim] == KILN_DYNAMIC)
+      dynamic[count++] = kiln_value(b, mlirTypeIsATensor(like) ? "tensor.dim" : "memref.dim",
+                                    kiln_index_type(b), shaped, kiln_index(b, dim));
+  }
+  MlirType type = mlirMemRefTypeContiguousGet(element, mlirShapedTypeGetRank(like), sizes,
+                                              mlirAttributeGetNull());
+  return kiln_result(kiln_build(b, "memref.alloc", {dynamic, (size_t)count}, {&type, 1},
+                                KILN_ATTRS(KILN_SEGMENTS(b, count, 0))));
+}
+
 MlirValue kiln_build_alloc(KilnBuilder *b, MlirType element, int64_t count, bool in_workgroup) {
   MlirAttribute space =
       in_workgroup ? kiln_parse_attr(b, "#gpu.address_space<workgroup>") : mlirAttributeGetNull();

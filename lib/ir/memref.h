@@ -50,6 +50,12 @@ KilnLayoutValues kiln_build_layout_values(KilnBuilder *b, MlirValue memref);
 // The address that the memref's offset counts from, as an index.
 MlirValue kiln_build_base_address(KilnBuilder *b, MlirValue memref);
 
+// The address of the element `offset` elements from that base.
+MlirValue kiln_build_address(KilnBuilder *b, MlirValue memref, MlirValue offset);
+
+// Allocates a plain memref with the shape of a memref or a tensor.
+MlirValue kiln_build_alloc_like(KilnBuilder *b, MlirValue shaped, MlirType element);
+
 MlirValue kiln_build_alloc(KilnBuilder *b, MlirType element, int64_t count, bool in_workgroup);
 
 // `count` elements of a one-dimensional memref.

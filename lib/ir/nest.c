@@ -2,8 +2,6 @@
 
 #include "support/integers.h"
 
-#include <mlir-c/AffineExpr.h>
-
 bool kiln_is_reorderable_reduction(MlirOperation op) {
   int output = kiln_linalg_input_count(op);
   return mlirOperationGetNumOperands(op) == output + 1 && kiln_linalg_combiner(op, 0).ptr &&
@@ -24,27 +22,6 @@ static MlirValue find_source(MlirValue value) {
     else
       return value;
   }
-}
-
-// Adds `scale` times the expression to `strides` and `offset`. False if it isn't linear.
-static bool add_linear(MlirAffineExpr expression, int64_t scale, const KilnStep *step,
-                       KilnOperand *operand) {
-  if (mlirAffineExprIsADim(expression)) {
-    operand->strides[step->root_loop[mlirAffineDimExprGetPosition(expression)]] += scale;
-    return true;
-  }
-  if (mlirAffineExprIsAConstant(expression)) {
-    operand->offset += scale * mlirAffineConstantExprGetValue(expression);
-    return true;
-  }
-  if (!mlirAffineExprIsABinary(expression))
-    return false;
-  MlirAffineExpr left = mlirAffineBinaryOpExprGetLHS(expression);
-  MlirAffineExpr right = mlirAffineBinaryOpExprGetRHS(expression);
-  if (mlirAffineExprIsAAdd(expression))
-    return add_linear(left, scale, step, operand) && add_linear(right, scale, step, operand);
-  return mlirAffineExprIsAMul(expression) && mlirAffineExprIsAConstant(right) &&
-         add_linear(left, scale * mlirAffineConstantExprGetValue(right), step, operand);
 }
 
 static KilnStatus read_operand(KilnNest *nest, KilnStep *step, int index) {
@@ -70,7 +47,11 @@ static KilnStatus read_operand(KilnNest *nest, KilnStep *step, int index) {
   for (int dim = 0; dim < layout.rank; dim++) {
     int64_t reach = (layout.sizes[dim] - 1) * layout.strides[dim];
     *(reach < 0 ? &lowest : &highest) += reach;
-    is_linear &= add_linear(mlirAffineMapGetResult(map, dim), layout.strides[dim], step, operand);
+    KilnLinearIndex linear;
+    is_linear &= kiln_map_linear(map, dim, &linear);
+    operand->offset += linear.constant * layout.strides[dim];
+    for (int loop = 0; loop < mlirAffineMapGetNumDims(map); loop++)
+      operand->strides[step->root_loop[loop]] += linear.coefficients[loop] * layout.strides[dim];
     if (kiln_map_loop(map, dim) >= 0)
       nest->extents[step->root_loop[kiln_map_loop(map, dim)]] = layout.sizes[dim];
   }

@@ -67,13 +67,6 @@ static void build_bias_relu(KilnBuilder *b, const KilnMatmul *matmul, MlirValue 
                                      kiln_number(&body, element_of(result), 0))));
 }
 
-static MlirValue allocate_like(KilnBuilder *b, MlirValue memref) {
-  KilnLayoutValues layout = kiln_build_layout_values(b, memref);
-  int32_t count = mlirShapedTypeHasStaticShape(kiln_type_of(memref)) ? 0 : layout.rank;
-  return kiln_result(kiln_build(b, "memref.alloc", {layout.sizes, (size_t)count}, KILN_TYPES(kiln_type_of(memref)),
-                                KILN_ATTRS(KILN_SEGMENTS(b, count, 0))));
-}
-
 MlirOperation kiln_matmul_build(MlirContext context, const KilnMatmul *matmul) {
   MlirLocation location = mlirLocationFileLineColGet(context, kiln_string("<matmul>"), 1, 1);
   MlirOperation module = mlirModuleGetOperation(mlirModuleCreateEmpty(location));
@@ -88,7 +81,7 @@ MlirOperation kiln_matmul_build(MlirContext context, const KilnMatmul *matmul) {
   for (int i = 0; i < count; i++)
     arrays[i] = mlirBlockGetArgument(b.block, i);
 
-  MlirValue result = arrays[KILN_MATMUL_C], product = matmul->bias_relu ? allocate_like(&b, result) : result;
+  MlirValue result = arrays[KILN_MATMUL_C], product = matmul->bias_relu ? kiln_build_alloc_like(&b, result, element_of(result)) : result;
   if (!matmul->accumulate)
     mlirLinalgFillBuiltinNamedOpRegion(
         kiln_build(&b, "linalg.fill", KILN_VALUES(kiln_number(&b, element_of(result), 0), product),

@@ -1,3 +1,4 @@
+#include "passes/cpu_passes.h"
 #include "passes/stages.h"
 
 const KilnPass kiln_passes[] = {
@@ -35,5 +36,10 @@ const KilnPass kiln_passes[] = {
     {"kiln-embed-kernels", "serialize kernels into globals", kiln_embed_kernels},
     {"kiln-prepare-host", "lower cf.assert and pick external functions' forms", kiln_prepare_host},
     {"kiln-check-status", "return as soon as the context holds an error", kiln_check_status},
+
+    {"kiln-call-packers", "cpu: turn linalg.pack and unpack into calls", kiln_call_packers},
+    {"kiln-widen-sums", "cpu: give reductions the types that they are computed in", kiln_widen_sums},
+    {"kiln-call-ukernels", "cpu: turn contractions into calls", kiln_call_ukernels},
+    {"kiln-tile-loops", "cpu: turn other linalg into loops that LLVM vectorizes", kiln_tile_loops},
     {0},
 };

@@ -30,6 +30,7 @@ struct KilnPassEnvironment {
   KilnConfig config;      // Knobs that the user fixed.
   MlirOperation schedule; // The user's, to apply instead of planning; or null.
   const char *entry;      // The one function that must stay callable; NULL for all.
+  bool on_cpu;            // Linalg becomes host code and micro-kernel calls.
 };
 
 // Ends at a pass with no name.

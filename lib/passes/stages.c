@@ -1,6 +1,7 @@
 #include "passes/stages.h"
 
 #include "matmul/schedule.h"
+#include "passes/cpu_passes.h"
 
 static bool is_tensor(MlirType type) {
   return mlirTypeIsATensor(type);
@@ -17,6 +18,8 @@ KilnStatus kiln_bufferize_host(const KilnPassCall *call) {
   if (!host_has_tensors(call->root))
     return KILN_OK;
   KILN_TRY(kiln_run_passes_for(call, "func.call", "inline"));
+  if (call->environment->on_cpu)
+    KILN_TRY(kiln_run_passes(call, "kiln-call-packers"));
   return kiln_run_passes(call, "kiln-fuse-tensors,"
                                "one-shot-bufferize{bufferize-function-boundaries "
                                "function-boundary-type-conversion=identity-layout-map "
@@ -30,12 +33,15 @@ KilnStatus kiln_stage_linalg(const KilnPassCall *call) {
   if (environment->schedule.ptr && !kiln_has_attr(environment->schedule, KILN_SCHEDULE_ATTR))
     KILN_TRY(kiln_ir_transform(environment->pipeline.ir, call->root, environment->schedule));
   bool had_tensors = host_has_tensors(call->root);
-  KILN_TRY(kiln_run_passes(call, "kiln-lower-gpu-host-ops,kiln-bufferize-host,kiln-form-dispatches,"
-                                 "kiln-lift-contractions"));
+  KILN_TRY(kiln_run_passes(call, "kiln-lower-gpu-host-ops,kiln-bufferize-host"));
+  if (!environment->on_cpu)
+    KILN_TRY(kiln_run_passes(call, "kiln-form-dispatches,kiln-lift-contractions"));
   return had_tensors ? kiln_free_temporaries(call) : KILN_OK;
 }
 
 KilnStatus kiln_stage_tiled(const KilnPassCall *call) {
+  if (call->environment->on_cpu)
+    return kiln_stage_cpu_loops(call);
   KILN_TRY(kiln_run_passes(call, "kiln-apply-schedule"));
   return kiln_run_passes_for(call, "bufferization.*", "one-shot-bufferize,cse,canonicalize,cse,canonicalize");
 }

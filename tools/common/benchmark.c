@@ -69,6 +69,8 @@ static void print_text(const json_t *report) {
     printf("transfers: %.2f us, %lld bytes up and %lld down\n", microseconds(report, "transfer_seconds"),
            json_integer_value(json_object_get(report, "uploaded_bytes")),
            json_integer_value(json_object_get(report, "downloaded_bytes")));
+  } else if (microseconds(report, "seconds") != microseconds(report, "call_seconds")) {
+    printf("CPU time: %.2f us\n", microseconds(report, "seconds"));
   }
   printf("whole call: %.2f us\n", microseconds(report, "call_seconds"));
 }
@@ -86,7 +88,7 @@ KilnStatus kiln_report_benchmark(KilnSession *session, KilnProgram *program, con
     json_object_set_new(report, "config", json_string(config));
     free(config);
   }
-  KilnStatus status = kernel_seconds > 0 ? measure_device(session, program, arguments, count, report) : KILN_OK;
+  KilnStatus status = session && kernel_seconds > 0 ? measure_device(session, program, arguments, count, report) : KILN_OK;
   if (!status && as_json)
     kiln_print_json(json_incref(report));
   else if (!status)

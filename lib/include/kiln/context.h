@@ -39,6 +39,11 @@ typedef KilnStatus KilnDispatcher(void *user, const char *source, const int64_t 
 KilnContext *kiln_context_create(KilnMemory *memory, KilnDispatcher *dispatcher, void *user);
 void kiln_context_destroy(KilnContext *context);
 
+// For functions outside the runtime that compiled code calls: the creator's `user`, and a way to
+// fail. The context takes over the status.
+void *kiln_context_get_user(const KilnContext *context);
+void kiln_context_record(KilnContext *context, KilnStatus status);
+
 // Hands over the status, and lets the context run again.
 KilnStatus kiln_context_take_status(KilnContext *context);
 

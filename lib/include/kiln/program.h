@@ -5,6 +5,7 @@
 #include "kiln/config.h"
 #include "kiln/matmul.h"
 #include "kiln/runtime.h"
+#include "kiln/ukernel.h"
 
 typedef struct KilnSession KilnSession;
 typedef struct KilnModule KilnModule;
@@ -39,6 +40,7 @@ typedef struct {
   const char *schedule; // The path of a transform script.
   const char *const *shared_libraries; // Ends with NULL.
   int opt_level;                       // For host code: 1 + the level, or 0 to let Kiln choose.
+  KilnCpu *cpu; // If set, linalg runs on it and not on Vulkan. It must outlive the programs.
   bool verify_each, print_after_all, time_passes;
 } KilnOptions;
 
@@ -104,7 +106,7 @@ KilnStatus kiln_program_enqueue(KilnProgram *program, const KilnArray *arguments
 KilnStatus kiln_program_check_matmul(KilnProgram *program, KilnMatmulData *data, bool every_element);
 
 // The median seconds that a call's kernels take on the device, barriers included, with the
-// arguments already there. It measures for about `budget_seconds`.
+// arguments already there. On the CPU it is the whole function's time. It measures for about `budget_seconds`.
 KilnStatus kiln_program_time_kernels(KilnProgram *program, const KilnArray *arguments,
                                      int argument_count, double budget_seconds, double *out_seconds);
 

@@ -1,0 +1,55 @@
+// Running on the CPU: what compiled code calls there, and timing it.
+#include "exec/exec.h"
+
+#include "support/clock.h"
+
+void kiln_context_contract(KilnContext *context, const KilnCpuContraction *contraction) {
+  KilnCpu *cpu = ((const KilnProgram *)kiln_context_get_user(context))->module->options.cpu;
+  kiln_context_record(context, cpu ? kiln_cpu_contract(cpu, contraction)
+                                   : kiln_error("this module was lowered for --target=cpu"));
+}
+
+void kiln_context_pack(KilnContext *context, const KilnPackRecord *record) {
+  KilnPacking packing = {.element = (KilnElement)record->element,
+                         .rows = record->rows,
+                         .columns = record->columns,
+                         .tile_rows = record->tile_rows,
+                         .tile_columns = record->tile_columns,
+                         .transpose_outer = record->transpose_outer,
+                         .transpose_inner = record->transpose_inner,
+                         .matrix = {record->matrix, record->row_stride, record->column_stride},
+                         .tiles = {record->tiles, record->tiles_stride}};
+  uint64_t padding = 0;
+  kiln_element_store_integer(packing.element, &padding, 0, (int64_t)record->padding);
+  kiln_context_record(context, record->packs ? kiln_cpu_pack(&packing, &padding)
+                                             : kiln_cpu_unpack(&packing));
+}
+
+typedef struct {
+  KilnProgram *program;
+  void **arguments;
+} Entry;
+
+static KilnStatus enter(void *user) {
+  const Entry *entry = user;
+  entry->program->entry(entry->arguments);
+  kiln_context_free_all(entry->program->context);
+  return kiln_context_take_status(entry->program->context);
+}
+
+KilnStatus kiln_program_enter(KilnProgram *program, void **arguments) {
+  if (program->timed_seconds)
+    return kiln_time_calls(enter, &(Entry){program, arguments}, program->time_budget,
+                           program->timed_seconds);
+  program->entry(arguments);
+  return kiln_context_take_status(program->context);
+}
+
+KilnStatus kiln_program_time_on_cpu(KilnProgram *program, const KilnArray *arguments, int count,
+                                    double budget_seconds, double *out_seconds) {
+  program->time_budget = budget_seconds;
+  program->timed_seconds = out_seconds;
+  KilnStatus status = kiln_program_enqueue(program, arguments, count);
+  program->timed_seconds = NULL;
+  return status;
+}
