@@ -29,7 +29,7 @@ void mgpuModuleUnload(void *handle) {
   Module *module = handle;
   if (!module)
     return;
-  KILN_EACH(function, module->functions) {
+  KILN_EACH (function, module->functions) {
     kiln_abi_lock();
     kiln_kernel_destroy((*function)->kernel);
     kiln_abi_unlock(KILN_OK);
@@ -42,7 +42,7 @@ void mgpuModuleUnload(void *handle) {
 }
 
 static Function *find_or_add_function(Module *module, const char *name) {
-  KILN_EACH(function, module->functions)
+  KILN_EACH (function, module->functions)
     if (strcmp((*function)->name, name) == 0)
       return *function;
   Function *function = KILN_NEW(Function, 1);
@@ -87,9 +87,9 @@ static KilnStatus launch(KilnDevice *device, Function *function, const int64_t g
   }
   KilnHostBinding *bindings = KILN_NEW(KilnHostBinding, count);
   for (size_t i = 0; i < count; i++)
-    bindings[i] = (KilnHostBinding){*(char **)parameters[2 * i], 0,
-                                    *(int64_t *)parameters[2 * i + 1],
-                                    KILN_ACCESS_READ | KILN_ACCESS_WRITE};
+    bindings[i] =
+        (KilnHostBinding){*(char **)parameters[2 * i], 0, *(int64_t *)parameters[2 * i + 1],
+                          KILN_ACCESS_READ | KILN_ACCESS_WRITE};
   KilnStatus status = kiln_abi_run(function->kernel, grid, bindings, count);
   free(bindings);
   return status;

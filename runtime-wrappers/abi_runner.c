@@ -72,8 +72,9 @@ static bool same_slot(KilnSlot a, KilnSlot b) {
 
 static void bind_memref(Manager *manager, KilnSlot slot, const KilnMemrefDescriptor *memref,
                         KilnElement element, int rank) {
-  Resource resource = {slot, memref->aligned, kiln_memref_view((KilnMemref){rank, memref}, element)};
-  KILN_EACH(old, manager->resources) {
+  Resource resource = {slot, memref->aligned,
+                       kiln_memref_view((KilnMemref){rank, memref}, element)};
+  KILN_EACH (old, manager->resources) {
     if (same_slot(old->slot, slot)) {
       *old = resource;
       return;
@@ -108,9 +109,10 @@ static KilnStatus expose(const KilnKernel *kernel, Resource *resource,
   const KilnArray *view = &resource->view;
   int64_t width = kiln_element_bytes(view->element), bytes = kiln_array_count(view) * width;
   *out_binding = (KilnHostBinding){view->data, 0, bytes, KILN_ACCESS_READ | KILN_ACCESS_WRITE};
-  KILN_EACH(declared, kernel->spirv.resources) {
+  KILN_EACH (declared, kernel->spirv.resources) {
     // A shader without narrow storage rounds its array up to whole words.
-    if (same_slot(declared->slot, resource->slot) && declared->fixed_bytes > (bytes + 3ULL) / 4 * 4) {
+    if (same_slot(declared->slot, resource->slot) &&
+        declared->fixed_bytes > (bytes + 3ULL) / 4 * 4) {
       int64_t offset = (char *)view->data - resource->aligned, begin, end;
       kiln_array_extent(view, &begin, &end);
       out_binding->base = resource->aligned;

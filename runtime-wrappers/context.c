@@ -118,7 +118,8 @@ void kiln_context_print_log(KilnContext *context, uint32_t *log, const char *for
   record(context, kiln_device_log_print(log, formats));
 }
 
-static KilnStatus find_kernel(KilnContext *context, const KilnLaunchRecord *launch, KilnKernel **out_kernel) {
+static KilnStatus find_kernel(KilnContext *context, const KilnLaunchRecord *launch,
+                              KilnKernel **out_kernel) {
   *out_kernel = kiln_map_get(&context->kernels, launch->image);
   if (*out_kernel)
     return KILN_OK;
@@ -135,15 +136,16 @@ static KilnStatus find_kernel(KilnContext *context, const KilnLaunchRecord *laun
   return KILN_OK;
 }
 
-static KilnStatus launch_with_constant_buffer(KilnContext *context, KilnKernel *kernel, KilnLaunch launch,
-                                              int64_t binding_count) {
+static KilnStatus launch_with_constant_buffer(KilnContext *context, KilnKernel *kernel,
+                                              KilnLaunch launch, int64_t binding_count) {
   KilnBinding constants = {.size = 4 * context->constants.count, .read_only = true};
   KILN_TRY(kiln_buffer_create(context->memory->device, constants.size, &constants.buffer));
   context->bindings.count = 0;
   for (int64_t i = 0; i <= binding_count; i++)
     KILN_APPEND(context->bindings, i < binding_count ? launch.bindings[i] : constants);
   launch.bindings = context->bindings.items;
-  KilnStatus status = kiln_buffer_write(constants.buffer, 0, context->constants.items, constants.size);
+  KilnStatus status =
+      kiln_buffer_write(constants.buffer, 0, context->constants.items, constants.size);
   if (!status)
     status = kiln_kernel_launch(kernel, &launch);
   kiln_buffer_destroy(constants.buffer);
@@ -151,8 +153,8 @@ static KilnStatus launch_with_constant_buffer(KilnContext *context, KilnKernel *
 }
 
 // A grid past the device's limit runs in parts, each told where it starts.
-static KilnStatus launch_in_parts(KilnContext *context, KilnKernel *kernel, const KilnLaunchRecord *whole,
-                                  KilnLaunch part, int dim) {
+static KilnStatus launch_in_parts(KilnContext *context, KilnKernel *kernel,
+                                  const KilnLaunchRecord *whole, KilnLaunch part, int dim) {
   if (dim == 3)
     return whole->flags & KILN_LAUNCH_CONSTANTS_IN_BUFFER
                ? launch_with_constant_buffer(context, kernel, part, whole->binding_count)
@@ -186,7 +188,8 @@ static KilnStatus run_launch(KilnContext *context, const KilnLaunchRecord *whole
     KILN_APPEND(context->constants, (uint32_t)constants[i]);
   KilnLaunch part = {.block = {whole->block[0], whole->block[1], whole->block[2]},
                      .push_constants = context->constants.items};
-  KILN_TRY(kiln_memory_acquire(context->memory, whole->bindings, (uint32_t)whole->binding_count, &part.bindings));
+  KILN_TRY(kiln_memory_acquire(context->memory, whole->bindings, (uint32_t)whole->binding_count,
+                               &part.bindings));
   KilnStatus status = launch_in_parts(context, kernel, whole, part, 0);
   record(context, kiln_status_locate(status, whole->location));
   return kiln_memory_release(context->memory);

@@ -12,8 +12,8 @@ static const char *next_string(const char *string) {
 }
 
 // Only the flags, width and precision of the user's conversion reach printf.
-static void print_argument(const char *options, int option_count, const char *length, char conversion,
-                           char letter, const uint32_t *words) {
+static void print_argument(const char *options, int option_count, const char *length,
+                           char conversion, char letter, const uint32_t *words) {
   union {
     long long integer;
     double wide;
@@ -25,7 +25,8 @@ static void print_argument(const char *options, int option_count, const char *le
   long long integer = letter == 'i' ? value.integer : (long long)real;
   if (!is_long)
     integer = strchr("di", conversion) ? (long long)(int32_t)integer : (long long)(uint32_t)integer;
-  char *format = kiln_format("%%%.*s%s%c", option_count, options, as_float || conversion == 'c' ? "" : "ll", conversion);
+  char *format = kiln_format("%%%.*s%s%c", option_count, options,
+                             as_float || conversion == 'c' ? "" : "ll", conversion);
   if (as_float)
     printf(format, real);
   else if (conversion == 'c')
@@ -47,8 +48,9 @@ static KilnStatus print_entry(const Format *format, const uint32_t *words) {
     const char *options = next, *length = options + strspn(options, "-+ #0123456789.");
     next = length + strspn(length, "hljzt");
     if (!*next || !strchr("diouxXcaAeEfFgG", *next) || !*letter)
-      return kiln_located_error("%s: error: each conversion of gpu.printf needs a number as its argument",
-                                format->location);
+      return kiln_located_error(
+          "%s: error: each conversion of gpu.printf needs a number as its argument",
+          format->location);
     print_argument(options, (int)(length - options), length, *next, *letter++, words);
     words += 2;
   }
@@ -68,7 +70,8 @@ KilnStatus kiln_device_log_print(const uint32_t *log, const char *formats) {
     at += 1 + 2 * (uint32_t)strlen(format->letters);
   }
   if (!status && overflowed)
-    status = kiln_located_error("%s: error: a launch can print at most %d words", formats, KILN_LOG_WORDS);
+    status = kiln_located_error("%s: error: a launch can print at most %d words", formats,
+                                KILN_LOG_WORDS);
   free(table.items);
   return status;
 }

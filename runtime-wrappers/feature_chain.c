@@ -95,10 +95,9 @@ uint64_t kiln_feature_chain_query(const KilnVulkan *vulkan, VkPhysicalDevice dev
 
   vulkan->GetPhysicalDeviceFeatures2(device, &out_chain->core);
   VkPhysicalDeviceFeatures core = out_chain->core.features;
-  out_chain->core.features = (VkPhysicalDeviceFeatures){
-      .shaderFloat64 = core.shaderFloat64,
-      .shaderInt64 = core.shaderInt64,
-      .shaderInt16 = core.shaderInt16};
+  out_chain->core.features = (VkPhysicalDeviceFeatures){.shaderFloat64 = core.shaderFloat64,
+                                                        .shaderInt64 = core.shaderInt64,
+                                                        .shaderInt16 = core.shaderInt16};
   for (int feature = 0; feature < KILN_FEATURE_COUNT; feature++)
     if (feature_fields[feature] && *(VkBool32 *)((char *)out_chain + feature_fields[feature]))
       features |= (uint64_t)1 << feature;

@@ -3,7 +3,8 @@
 
 #include <string.h>
 
-static void fill(const KilnMemrefDescriptor *memref, KilnElement element, int rank, const void *value) {
+static void fill(const KilnMemrefDescriptor *memref, KilnElement element, int rank,
+                 const void *value) {
   KilnArray target = kiln_memref_view((KilnMemref){rank, memref}, element);
   int64_t width = kiln_element_bytes(element), count = kiln_array_count(&target);
   bool row_major = kiln_array_is_row_major(&target);
@@ -14,7 +15,7 @@ static void fill(const KilnMemrefDescriptor *memref, KilnElement element, int ra
 
 // NOLINTBEGIN(bugprone-reserved-identifier,misc-use-internal-linkage): MLIR calls these by name.
 #define DEFINE_FILL(rank, name, element, type)                                                     \
-  void _mlir_ciface_fillResource##rank##D##name(const KilnMemrefDescriptor *memref, type value) {            \
+  void _mlir_ciface_fillResource##rank##D##name(const KilnMemrefDescriptor *memref, type value) {  \
     fill(memref, element, rank, &value);                                                           \
   }
 #define DEFINE_FILLS(name, element, type)                                                          \

@@ -14,7 +14,7 @@ static KilnStatus check_interface(const KilnKernel *kernel) {
     return kiln_error("the device cannot take %u bytes of push constants", kernel->push_bytes);
   if (kernel->spirv.uses_push_constants && !kernel->push_bytes)
     return kiln_error("the shader reads push constants, but is given none");
-  KILN_EACH(resource, kernel->spirv.resources) {
+  KILN_EACH (resource, kernel->spirv.resources) {
     bool bound = false;
     for (uint32_t i = 0; i < kernel->binding_count; i++)
       bound |= memcmp(&kernel->slots[i], &resource->slot, sizeof(KilnSlot)) == 0;
@@ -33,10 +33,9 @@ static VkResult create_set_layout(KilnKernel *kernel, uint32_t set) {
     info.flags = VK_DESCRIPTOR_SET_LAYOUT_CREATE_PUSH_DESCRIPTOR_BIT_KHR;
   for (uint32_t i = 0; i < kernel->binding_count; i++)
     if (kernel->slots[i].set == set)
-      bindings[info.bindingCount++] =
-          (VkDescriptorSetLayoutBinding){kernel->slots[i].binding,
-                                         VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
-                                         VK_SHADER_STAGE_COMPUTE_BIT};
+      bindings[info.bindingCount++] = (VkDescriptorSetLayoutBinding){
+          kernel->slots[i].binding, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
+          VK_SHADER_STAGE_COMPUTE_BIT};
   return kernel->device->vk.CreateDescriptorSetLayout(kernel->device->handle, &info, NULL,
                                                       &kernel->set_layouts[set]);
 }
@@ -50,11 +49,10 @@ static KilnStatus create_layout(KilnKernel *kernel) {
   for (uint32_t set = 0; set < kernel->set_count && result >= 0; set++)
     result = create_set_layout(kernel, set);
   VkPushConstantRange push = {VK_SHADER_STAGE_COMPUTE_BIT, 0, kernel->push_bytes};
-  VkPipelineLayoutCreateInfo info = {VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                                     .setLayoutCount = kernel->set_count,
-                                     .pSetLayouts = kernel->set_layouts,
-                                     .pushConstantRangeCount = kernel->push_bytes != 0,
-                                     .pPushConstantRanges = &push};
+  VkPipelineLayoutCreateInfo info = {
+      VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO, .setLayoutCount = kernel->set_count,
+      .pSetLayouts = kernel->set_layouts, .pushConstantRangeCount = kernel->push_bytes != 0,
+      .pPushConstantRanges = &push};
   if (result >= 0)
     result = device->vk.CreatePipelineLayout(device->handle, &info, NULL, &kernel->layout);
   return kiln_vulkan_check(result, "create a pipeline layout");
@@ -104,13 +102,13 @@ void kiln_kernel_destroy(KilnKernel *kernel) {
   KilnDevice *device = kernel->device;
   // A failure here sticks to the device, so the next command reports it.
   kiln_status_destroy(kiln_device_wait(device));
-  KILN_EACH(pipeline, kernel->pipelines)
+  KILN_EACH (pipeline, kernel->pipelines)
     device->vk.DestroyPipeline(device->handle, pipeline->handle, NULL);
   device->vk.DestroyPipelineLayout(device->handle, kernel->layout, NULL);
   for (int set = 0; set < KILN_MAX_SETS && kernel->set_layouts[set]; set++)
     device->vk.DestroyDescriptorSetLayout(device->handle, kernel->set_layouts[set], NULL);
   size_t kept = 0;
-  KILN_EACH(other, device->kernels)
+  KILN_EACH (other, device->kernels)
     if (*other != kernel)
       device->kernels.items[kept++] = *other;
   device->kernels.count = kept;

@@ -27,11 +27,11 @@ static void print_statistics(const KilnKernel *kernel, VkPipeline pipeline) {
 static VkResult compile(KilnKernel *kernel, VkShaderModule module, VkPipeline *out_pipeline) {
   KilnDevice *device = kernel->device;
   const KilnDeviceInfo *features = &device->adapter.info;
-  VkComputePipelineCreateInfo info = {
-      VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
-      .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-                .stage = VK_SHADER_STAGE_COMPUTE_BIT, .module = module, .pName = kernel->name},
-      .layout = kernel->layout};
+  VkComputePipelineCreateInfo info = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
+                                      .stage = {VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+                                                .stage = VK_SHADER_STAGE_COMPUTE_BIT,
+                                                .module = module, .pName = kernel->name},
+                                      .layout = kernel->layout};
   VkPipelineRobustnessCreateInfoEXT robustness = {
       VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT,
       .storageBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_EXT};
@@ -51,8 +51,8 @@ static VkResult compile(KilnKernel *kernel, VkShaderModule module, VkPipeline *o
     info.flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
 
   KilnPipelineCache cache = kiln_pipeline_cache_open(device, &kernel->spirv);
-  VkResult result = device->vk.CreateComputePipelines(device->handle, cache.handle, 1, &info, NULL,
-                                                      out_pipeline);
+  VkResult result =
+      device->vk.CreateComputePipelines(device->handle, cache.handle, 1, &info, NULL, out_pipeline);
   kiln_pipeline_cache_close(device, &cache);
   if (result >= 0 && statistics)
     print_statistics(kernel, *out_pipeline);
@@ -63,7 +63,7 @@ KilnStatus kiln_kernel_get_pipeline(KilnKernel *kernel, const int64_t block[3],
                                     VkPipeline *out_pipeline) {
   if (!block[0])
     block = kernel->stated_block;
-  KILN_EACH(pipeline, kernel->pipelines) {
+  KILN_EACH (pipeline, kernel->pipelines) {
     if (memcmp(pipeline->block, block, sizeof pipeline->block) == 0) {
       *out_pipeline = pipeline->handle;
       return KILN_OK;

@@ -14,8 +14,8 @@ typedef struct {
 
 KilnPipelineCache kiln_pipeline_cache_open(KilnDevice *device, const KilnSpirvModule *spirv) {
   const char *identity = device->adapter.info.identity;
-  KilnPipelineCache cache = {
-      .key = kiln_hash(spirv->words, 4 * spirv->word_count) ^ kiln_hash(identity, strlen(identity))};
+  KilnPipelineCache cache = {.key = kiln_hash(spirv->words, 4 * spirv->word_count) ^
+                                    kiln_hash(identity, strlen(identity))};
   char *name = kiln_format("pipelines/%03x", (unsigned)(cache.key % FILE_COUNT));
   cache.path = kiln_cache_path(name);
   free(name);

@@ -68,7 +68,7 @@ static KilnStatus upload_transient(KilnMemory *memory, KilnResident *resident) {
 // Whether another binding overlaps this one, and either is written.
 static bool conflicts(const KilnMemory *memory, const KilnResident *resident,
                       bool count_snapshots) {
-  KILN_EACH(other, memory->residents)
+  KILN_EACH (other, memory->residents)
     if (other != resident && size_of(other) && (is_written(other) || is_written(resident)) &&
         (count_snapshots || !(other->host.access & KILN_ACCESS_SNAPSHOT)) &&
         begin_of(other) < end_of(resident) && begin_of(resident) < end_of(other))
@@ -106,16 +106,16 @@ static KilnStatus bind_resident(KilnMemory *memory, KilnResident *resident,
 }
 
 static KilnStatus acquire(KilnMemory *memory) {
-  KILN_EACH(resident, memory->residents) {
+  KILN_EACH (resident, memory->residents) {
     if (resident->host.begin < 0 || resident->host.end < resident->host.begin)
       return kiln_error("a memref has a negative size, or reaches before its allocation");
     if (size_of(resident))
       KILN_TRY(find_mirror(memory, resident, !conflicts(memory, resident, true)));
   }
-  KILN_EACH(resident, memory->residents)
+  KILN_EACH (resident, memory->residents)
     if (is_transient(resident))
       KILN_TRY(upload_transient(memory, resident));
-  KILN_EACH(resident, memory->residents) {
+  KILN_EACH (resident, memory->residents) {
     KilnBinding binding;
     KILN_TRY(bind_resident(memory, resident, &binding));
     KILN_APPEND(memory->bindings, binding);
@@ -124,7 +124,7 @@ static KilnStatus acquire(KilnMemory *memory) {
 }
 
 static void drop_residents(KilnMemory *memory) {
-  KILN_EACH(resident, memory->residents) {
+  KILN_EACH (resident, memory->residents) {
     kiln_buffer_destroy(resident->bounce);
     kiln_buffer_destroy(resident->transient.buffer);
   }
@@ -145,7 +145,7 @@ KilnStatus kiln_memory_acquire(KilnMemory *memory, const KilnHostBinding *bindin
 
 static KilnStatus write_back(KilnMemory *memory) {
   bool downloading = false;
-  KILN_EACH(resident, memory->residents) {
+  KILN_EACH (resident, memory->residents) {
     KilnMirror *mirror = resident->mirror;
     if (!mirror || !is_written(resident))
       continue;

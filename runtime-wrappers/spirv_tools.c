@@ -36,10 +36,10 @@ KilnStatus kiln_spirv_disassemble(const void *spirv, size_t bytes, char **out_te
   uint32_t *words = copy_words(spirv, bytes);
   spv_diagnostic diagnostic = NULL;
   spv_text text = NULL;
-  spv_result_t result = spvBinaryToText(
-      context, words, bytes / 4,
-      SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES | SPV_BINARY_TO_TEXT_OPTION_INDENT, &text,
-      &diagnostic);
+  spv_result_t result =
+      spvBinaryToText(context, words, bytes / 4,
+                      SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES | SPV_BINARY_TO_TEXT_OPTION_INDENT,
+                      &text, &diagnostic);
   if (result == SPV_SUCCESS)
     *out_text = kiln_format("%s", text->str);
   spvTextDestroy(text);

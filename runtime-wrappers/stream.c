@@ -71,7 +71,7 @@ static KilnStatus retire(KilnDevice *device, KilnBatch *batch) {
   KILN_TRY(check(stream, wait_for_fence(device, batch->fence)));
   KILN_TRY(check(stream, device->vk.ResetFences(device->handle, 1, &batch->fence)));
   KILN_TRY(check(stream, kiln_timing_collect(device, batch)));
-  KILN_EACH(download, batch->downloads) {
+  KILN_EACH (download, batch->downloads) {
     // Upstream's ABIs don't say which buffers are constants, which lie in read-only pages.
     const char *source = batch->staging->mapped + download->staging_offset;
     if (memcmp(download->target, source, download->size) != 0)

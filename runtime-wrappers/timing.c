@@ -91,7 +91,7 @@ KilnStatus kiln_device_set_timing(KilnDevice *device, KilnTiming timing) {
   KILN_TRY(kiln_device_wait(device));
   device->stream.timing = timing;
   device->stream.times = (KilnDeviceTimes){0};
-  KILN_EACH(kernel, device->kernels) {
+  KILN_EACH (kernel, device->kernels) {
     (*kernel)->timed_seconds = 0;
     (*kernel)->timed_launches = 0;
   }
@@ -108,7 +108,7 @@ void kiln_device_visit_kernel_times(const KilnDevice *device,
                                     void (*visit)(void *user, const char *name, int64_t launches,
                                                   double seconds),
                                     void *user) {
-  KILN_EACH(kernel, device->kernels)
+  KILN_EACH (kernel, device->kernels)
     if ((*kernel)->timed_launches)
       visit(user, (*kernel)->name, (*kernel)->timed_launches, (*kernel)->timed_seconds);
 }

@@ -52,9 +52,9 @@ static VkResult create_instance(PFN_vkCreateInstance create, bool with_lavapipe,
   VkInstanceCreateInfo info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                .pApplicationInfo = &application,
                                .ppEnabledExtensionNames = extensions};
-  VkDirectDriverLoadingInfoLUNARG lavapipe = {
-      VK_STRUCTURE_TYPE_DIRECT_DRIVER_LOADING_INFO_LUNARG,
-      .pfnGetInstanceProcAddr = with_lavapipe ? open_lavapipe() : NULL};
+  VkDirectDriverLoadingInfoLUNARG lavapipe = {VK_STRUCTURE_TYPE_DIRECT_DRIVER_LOADING_INFO_LUNARG,
+                                              .pfnGetInstanceProcAddr =
+                                                  with_lavapipe ? open_lavapipe() : NULL};
   VkDirectDriverLoadingListLUNARG drivers = {VK_STRUCTURE_TYPE_DIRECT_DRIVER_LOADING_LIST_LUNARG,
                                              .mode = VK_DIRECT_DRIVER_LOADING_MODE_INCLUSIVE_LUNARG,
                                              .driverCount = 1, .pDrivers = &lavapipe};

@@ -14,10 +14,14 @@ rm -rf "$stage"
 cmake --install "$build" --prefix "$stage/kiln" --strip >/dev/null
 cp "$root"/{README.md,LICENSE} "$stage/kiln"
 cp -r "$root/docs" "$stage/kiln"
-for library in libvulkan.so.1 libSPIRV-Tools-shared.so libstdc++.so.6 libgcc_s.so.1 libz.so.1 \
-  libzstd.so.1; do
-  /usr/lib/llvm-22/bin/llvm-strip "$(realpath "$root/.deps/vulkan/lib/$library")" \
-    -o "$stage/kiln/lib/$library"
+# Everything that the tools load goes along, but for the C library and the driver.
+{
+  echo "libvulkan.so.1 $root/.deps/vulkan/lib/libvulkan.so.1"
+  ldd "$build/bin/kiln-run" | awk '$2 == "=>" { print $1, $3 }'
+} | while read -r name path; do
+  if [[ ! -e $stage/kiln/lib/$name && ! $name =~ ^lib(c|m|dl|rt|pthread)\.so ]]; then
+    /usr/lib/llvm-22/bin/llvm-strip "$(realpath "$path")" -o "$stage/kiln/lib/$name"
+  fi
 done
 
 # xz streams can be joined, and so can tar archives once the two empty blocks that end the first are

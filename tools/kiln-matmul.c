@@ -30,12 +30,17 @@ static const KilnFlag flags[] = {
     {"dynamic", NULL, "give the module dynamic sizes", .on = &matmul.dynamic},
     {"narrow-accumulate", NULL, "let an f16 result be summed in f16", .on = &narrow},
     {"target", "NAME", "vulkan (the default) or cpu", .text = &target.name},
-    {"cpu_features", "NAME", "host, avx2_fma, avx512_base, avx512_vnni, ..., or empty for portable C", .text = &target.cpu_features},
+    {"cpu_features", "NAME",
+     "host, avx2_fma, avx512_base, avx512_vnni, ..., or empty for portable C",
+     .text = &target.cpu_features},
     {"threads", "COUNT", "on the CPU; 0 is one for each core (1)", .number = &target.threads},
-    {"chain", NULL, "on the CPU, run a strict pack, mmt4d, unpack chain and time its stages", .on = &chain},
-    {"device", "INDEX|NAME", "the device; by default the one with the best score", .text = &device_name},
+    {"chain", NULL, "on the CPU, run a strict pack, mmt4d, unpack chain and time its stages",
+     .on = &chain},
+    {"device", "INDEX|NAME", "the device; by default the one with the best score",
+     .text = &device_name},
     {"config", "KNOB=VALUE,...", "fix knobs; repeat it to compare configs", .words = &config_texts},
-    {"schedule", "FILE", "a transform script to use instead of Kiln's plan", .text = &options.schedule},
+    {"schedule", "FILE", "a transform script to use instead of Kiln's plan",
+     .text = &options.schedule},
     {"sweep", NULL, "try tiles of 8 to 128 in M and N", .on = &sweep},
     {"correctness", NULL, "compare every element, and skip the timing", .on = &correctness},
     {"seed", "NUMBER", "of the random operands (1)", .number = &seed},
@@ -72,9 +77,11 @@ static KilnStatus check_target_flags(void) {
   if (chain && (!target.is_cpu || matmul.bias_relu || stage))
     return kiln_error("--chain needs --target=cpu, and takes neither --bias-relu nor --emit");
   bool has_knobs = sweep;
-  KILN_EACH(text, config_texts)
+  KILN_EACH (text, config_texts)
     has_knobs |= **text != '\0';
-  return target.is_cpu && has_knobs ? kiln_error("--config and --sweep set Vulkan's knobs; the CPU has none") : KILN_OK;
+  return target.is_cpu && has_knobs
+             ? kiln_error("--config and --sweep set Vulkan's knobs; the CPU has none")
+             : KILN_OK;
 }
 
 static KilnStatus read_flags(void) {
@@ -83,7 +90,7 @@ static KilnStatus read_flags(void) {
   KILN_TRY(kiln_matmul_type_parse(type, &matmul.type));
   if (stage)
     KILN_TRY(kiln_check_stage(stage));
-  KILN_EACH(text, config_texts)
+  KILN_EACH (text, config_texts)
     KILN_TRY(add_configs(*text));
   return config_texts.count ? KILN_OK : add_configs("");
 }
@@ -101,15 +108,17 @@ static void print_outcome(const char *device, const Outcome *outcome) {
   double gops = outcome->seconds > 0 ? 1e-9 * operations / outcome->seconds : 0;
   if (json) {
     bool timed = outcome->correct && !correctness;
-    json_t *object = json_pack("{ss sI sI sI sI ss ss ss so so sf sb}", "type", type, "batch", (json_int_t)batch, "M",
-                              (json_int_t)matmul.m, "N", (json_int_t)matmul.n, "K", (json_int_t)matmul.k, "target", target.name,
-                              "device", device, "config", outcome->config, "seconds",
-                              timed ? json_real(outcome->seconds) : json_null(), "gops",
-                              timed ? json_real(gops) : json_null(), "compile_seconds", outcome->compile_seconds,
-                              "correct", outcome->correct);
+    json_t *object =
+        json_pack("{ss sI sI sI sI ss ss ss so so sf sb}", "type", type, "batch", (json_int_t)batch,
+                  "M", (json_int_t)matmul.m, "N", (json_int_t)matmul.n, "K", (json_int_t)matmul.k,
+                  "target", target.name, "device", device, "config", outcome->config, "seconds",
+                  timed ? json_real(outcome->seconds) : json_null(), "gops",
+                  timed ? json_real(gops) : json_null(), "compile_seconds",
+                  outcome->compile_seconds, "correct", outcome->correct);
     if (timed && chain)
-      json_object_update_new(object, json_pack("{sf sf sf}", "pack_share", outcome->shares.pack, "mmt4d_share",
-                                               outcome->shares.mmt4d, "unpack_share", outcome->shares.unpack));
+      json_object_update_new(object, json_pack("{sf sf sf}", "pack_share", outcome->shares.pack,
+                                               "mmt4d_share", outcome->shares.mmt4d, "unpack_share",
+                                               outcome->shares.unpack));
     kiln_print_json(object);
     return;
   }
@@ -120,9 +129,11 @@ static void print_outcome(const char *device, const Outcome *outcome) {
     printf("%s%spass\n", configs.count > 1 ? outcome->config : "", configs.count > 1 ? ": " : "");
   else
     printf("%.2f us, %.1f %s%s%s\n", 1e6 * outcome->seconds, gops,
-           kiln_element_is_float(kiln_matmul_element(&matmul, KILN_MATMUL_C)) ? "GFLOP/s" : "GOP/s", colon, outcome->config);
+           kiln_element_is_float(kiln_matmul_element(&matmul, KILN_MATMUL_C)) ? "GFLOP/s" : "GOP/s",
+           colon, outcome->config);
   if (outcome->correct && !correctness && chain)
-    printf("pack %.1f%%, mmt4d %.1f%%, unpack %.1f%%\n", 100 * outcome->shares.pack, 100 * outcome->shares.mmt4d, 100 * outcome->shares.unpack);
+    printf("pack %.1f%%, mmt4d %.1f%%, unpack %.1f%%\n", 100 * outcome->shares.pack,
+           100 * outcome->shares.mmt4d, 100 * outcome->shares.unpack);
   fflush(stdout);
 }
 
@@ -136,7 +147,8 @@ static KilnStatus run_config(KilnSession *session, const char *device, KilnMatmu
   KilnStatus status = kiln_program_check_matmul(program, data, correctness);
   outcome.correct = !status;
   if (!status && !correctness)
-    status = kiln_program_time_kernels(program, data->arrays, data->array_count, 1e-3 * (double)budget_ms, &outcome.seconds);
+    status = kiln_program_time_kernels(program, data->arrays, data->array_count,
+                                       1e-3 * (double)budget_ms, &outcome.seconds);
   const KilnConfig *used = kiln_program_get_config(program);
   outcome.config = kiln_config_print(used ? used : &options.config);
   if (!status || !kiln_status_is_located(status))
@@ -166,7 +178,7 @@ static KilnStatus run_configs(KilnSession *session, const char *device, KilnMatm
   size_t failures = 0;
   KILN_TRY(kiln_session_keep(session, &data->arrays[KILN_MATMUL_A]));
   KILN_TRY(kiln_session_keep(session, &data->arrays[KILN_MATMUL_B]));
-  KILN_EACH(config, configs) {
+  KILN_EACH (config, configs) {
     options.config = *config;
     KilnStatus status = run_config(session, device, data);
     if (configs.count == 1)
@@ -196,9 +208,11 @@ static KilnStatus run(KilnSession *session) {
   if (!options.cpu)
     KILN_TRY(kiln_session_get_device(session, &device));
   KILN_TRY(kiln_matmul_data_create(&matmul, (uint64_t)seed, &data));
-  char *name = options.cpu ? kiln_describe_cpu(options.cpu, matmul.type) : kiln_format("%s", kiln_device_get_info(device)->name);
+  char *name = options.cpu ? kiln_describe_cpu(options.cpu, matmul.type)
+                           : kiln_format("%s", kiln_device_get_info(device)->name);
   if (!json)
-    fprintf(stderr, "%s %" PRId64 "x%" PRId64 "x%" PRId64 " on %s\n", type, matmul.m, matmul.n, matmul.k, name);
+    fprintf(stderr, "%s %" PRId64 "x%" PRId64 "x%" PRId64 " on %s\n", type, matmul.m, matmul.n,
+            matmul.k, name);
   KilnStatus status = chain ? run_chain(name, &data) : run_configs(session, name, &data);
   free(name);
   for (int i = 0; i < data.array_count; i++)

@@ -12,28 +12,40 @@ static KilnOptions options = {.verify_each = true};
 static const KilnFlag flags[] = {
     {"o", "FILE", "where to write (standard output)", .text = &output},
     {"pass-pipeline", "TEXT", "passes to run, after any given as flags", .text = &pipeline},
-    {"emit", "STAGE", "then lower to linalg, schedule, tiled, vector, gpu, spirv, spvasm, spv or llvm", .text = &stage},
-    {"schedule", "FILE", "a transform script to use instead of Kiln's plan", .text = &options.schedule},
+    {"emit", "STAGE",
+     "then lower to linalg, schedule, tiled, vector, gpu, spirv, spvasm, spv or llvm",
+     .text = &stage},
+    {"schedule", "FILE", "a transform script to use instead of Kiln's plan",
+     .text = &options.schedule},
     {"config", "KNOB=VALUE,...", "fix knobs of every contraction", .text = &config},
     {"device", "INDEX|NAME", "the device to compile for", .text = &device},
     {"upgrade", NULL, "print the source in today's syntax, comments and all", .on = &upgrade},
     {"split-input-file", NULL, "take each part between '// -----' lines alone", .on = &split_input},
-    {"verify-diagnostics", NULL, "check diagnostics against expected-* comments", .on = &verify_diagnostics},
-    {"mlir-print-ir-after-all", NULL, "print the IR after each pass", .on = &options.print_after_all},
+    {"verify-diagnostics", NULL, "check diagnostics against expected-* comments",
+     .on = &verify_diagnostics},
+    {"mlir-print-ir-after-all", NULL, "print the IR after each pass",
+     .on = &options.print_after_all},
     {"mlir-timing", NULL, "time each pass", .on = &options.time_passes},
     {0},
 };
 
 static void print_passes(FILE *out) {
-  fputs("\nAny of mlir-opt's passes is a flag, --PASS or --PASS=OPTIONS, and so is each of Kiln's:\n", out);
+  fputs(
+      "\nAny of mlir-opt's passes is a flag, --PASS or --PASS=OPTIONS, and so is each of Kiln's:\n",
+      out);
   kiln_print_passes(out);
 }
 
-static const KilnTool tool = {"kiln-opt", "FILE [FLAGS]",
-                              "  kiln-opt layer.mlir --emit=schedule > schedule.mlir\n"
-                              "  kiln-opt layer.mlir --schedule=schedule.mlir --emit=spvasm\n"
-                              "  kiln-opt layer.mlir --pass-pipeline='func.func(cse),kiln-to-linalg'\n",
-                              flags, &file, &pass_flags, print_passes};
+static const KilnTool tool = {
+    "kiln-opt",
+    "FILE [FLAGS]",
+    "  kiln-opt layer.mlir --emit=schedule > schedule.mlir\n"
+    "  kiln-opt layer.mlir --schedule=schedule.mlir --emit=spvasm\n"
+    "  kiln-opt layer.mlir --pass-pipeline='func.func(cse),kiln-to-linalg'\n",
+    flags,
+    &file,
+    &pass_flags,
+    print_passes};
 
 // As in mlir-opt, a pass that can't run on the module is tried on each function.
 static KilnStatus run_pass_flag(KilnModule *module, const char *flag) {
@@ -61,13 +73,17 @@ static KilnStatus transform(KilnModule *module, const KilnSource *source, FILE *
     fwrite(upgraded ? upgraded : source->text, 1, upgraded ? strlen(upgraded) : source->size, out);
     return KILN_OK;
   }
-  KILN_EACH(flag, pass_flags)
+  KILN_EACH (flag, pass_flags)
     KILN_TRY(run_pass_flag(module, *flag));
   if (pipeline)
     KILN_TRY(kiln_module_run_passes(module, pipeline));
   char *data;
   size_t size;
-  KILN_TRY(kiln_module_emit(module, stage ? stage : options.schedule ? "tiled" : NULL, &data, &size));
+  KILN_TRY(kiln_module_emit(module,
+                            stage              ? stage
+                            : options.schedule ? "tiled"
+                                               : NULL,
+                            &data, &size));
   fwrite(data, 1, size, out);
   free(data);
   return KILN_OK;
@@ -78,7 +94,8 @@ static KilnStatus process(KilnSession *session, const KilnSource *source, FILE *
   kiln_text_open(&notes);
   kiln_session_set_notes(session, verify_diagnostics ? notes.file : stderr);
   KilnModule *module = NULL;
-  KilnStatus status = kiln_module_load(session, source->text, source->size, source->name, &options, &module);
+  KilnStatus status =
+      kiln_module_load(session, source->text, source->size, source->name, &options, &module);
   if (!status)
     status = transform(module, source, out);
   kiln_module_destroy(module);
@@ -99,7 +116,8 @@ static bool process_parts(KilnSession *session, const KilnSource *source, FILE *
   size_t lines_before = 0;
   for (const char *start = source->text, *end = start; *end; start = end + strlen(marker)) {
     end = strstr(start, marker) ? strstr(start, marker) : strchr(start, '\0');
-    KilnSource part = {source->name, kiln_format("%*s%.*s", (int)lines_before, "", (int)(end - start), start)};
+    KilnSource part = {source->name,
+                       kiln_format("%*s%.*s", (int)lines_before, "", (int)(end - start), start)};
     memset(part.text, '\n', lines_before);
     part.size = strlen(part.text);
     succeeded &= kiln_report(tool.name, process(session, &part, out), source) == 0;
@@ -114,15 +132,18 @@ static bool process_parts(KilnSession *session, const KilnSource *source, FILE *
 int main(int argc, char **argv) {
   kiln_parse_flags(&tool, argc, argv);
   kiln_check_usage(&tool, stage ? kiln_check_stage(stage) : KILN_OK);
-  kiln_check_usage(&tool, kiln_status_add_context(kiln_config_parse(config ? config : "", &options.config), "--config"));
+  kiln_check_usage(&tool,
+                   kiln_status_add_context(kiln_config_parse(config ? config : "", &options.config),
+                                           "--config"));
   KilnSource source;
   if (kiln_report(tool.name, kiln_source_read(file, &source), NULL))
     return 1;
   KilnSession *session = kiln_session_create(device);
   KilnText result;
   kiln_text_open(&result);
-  bool succeeded = split_input ? process_parts(session, &source, result.file)
-                               : kiln_report(tool.name, process(session, &source, result.file), &source) == 0;
+  bool succeeded =
+      split_input ? process_parts(session, &source, result.file)
+                  : kiln_report(tool.name, process(session, &source, result.file), &source) == 0;
   char *data = kiln_text_close(&result);
   if (succeeded || strcmp(output, "-") == 0)
     succeeded &= kiln_report(tool.name, kiln_file_write(output, data, result.size), NULL) == 0;

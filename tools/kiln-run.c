@@ -26,15 +26,19 @@ static const KilnFlag flags[] = {
     {"expected-output", "ARRAY", "compare a result", .words = &result_flags.expected},
     {"atol", "NUMBER", "absolute tolerance of the comparison", .text = &atol_text},
     {"rtol", "NUMBER", "relative tolerance of the comparison", .text = &rtol_text},
-    {"entry-point-result", "TYPE", "void, i32, i64 or f32: print as mlir-runner does", .text = &result_flags.entry_point_result},
+    {"entry-point-result", "TYPE", "void, i32, i64 or f32: print as mlir-runner does",
+     .text = &result_flags.entry_point_result},
     {"shared-libs", "A,B", "libraries with external functions", .words = &library_lists},
     {"target", "NAME", "vulkan (the default) or cpu", .text = &target.name},
-    {"cpu_features", "NAME", "host, avx2_fma, avx512_base, avx512_vnni, ..., or empty for portable C", .text = &target.cpu_features},
+    {"cpu_features", "NAME",
+     "host, avx2_fma, avx512_base, avx512_vnni, ..., or empty for portable C",
+     .text = &target.cpu_features},
     {"threads", "COUNT", "on the CPU; 0 is one for each core (0)", .number = &target.threads},
     {"device", "INDEX|NAME", "the device; by default the one with the best score", .text = &device},
     {"list-devices", NULL, "describe each device and exit", .on = &list_devices},
     {"pass-pipeline", "TEXT", "passes to run first", .text = &pipeline},
-    {"schedule", "FILE", "a transform script to use instead of Kiln's plan", .text = &options.schedule},
+    {"schedule", "FILE", "a transform script to use instead of Kiln's plan",
+     .text = &options.schedule},
     {"config", "KNOB=VALUE,...", "fix knobs of every contraction", .text = &config},
     {"narrow-accumulate", NULL, "let f16 results be summed in f16", .on = &narrow},
     {"emit", "STAGE", "print a stage instead of running", .text = &stage},
@@ -66,15 +70,15 @@ static KilnStatus parse_tolerance(const char *text, double *out_value) {
 static KilnStatus read_flags(void) {
   KILN_TRY(kiln_target_settle(&target));
   const char *result = result_flags.entry_point_result;
-  if (result && strcmp(result, "void") != 0 && strcmp(result, "i32") != 0 && strcmp(result, "i64") != 0 &&
-      strcmp(result, "f32") != 0)
+  if (result && strcmp(result, "void") != 0 && strcmp(result, "i32") != 0 &&
+      strcmp(result, "i64") != 0 && strcmp(result, "f32") != 0)
     return kiln_error("--entry-point-result takes void, i32, i64 or f32, not '%s'", result);
   KILN_TRY(parse_tolerance(atol_text, &result_flags.tolerance.absolute));
   KILN_TRY(parse_tolerance(rtol_text, &result_flags.tolerance.relative));
   result_flags.quiet = benchmark;
   for (int level = 0; level < 4; level++)
     options.opt_level = levels[level] ? level + 1 : options.opt_level;
-  KILN_EACH(list, library_lists)
+  KILN_EACH (list, library_lists)
     for (char *path = strtok((char *)*list, ","); path; path = strtok(NULL, ","))
       KILN_APPEND(libraries, path);
   KILN_APPEND(libraries, NULL);
@@ -82,7 +86,8 @@ static KilnStatus read_flags(void) {
   options.config.narrow = narrow ? KILN_YES : 0;
   if (stage)
     KILN_TRY(kiln_check_stage(stage));
-  return kiln_status_add_context(kiln_config_parse(config ? config : "", &options.config), "--config");
+  return kiln_status_add_context(kiln_config_parse(config ? config : "", &options.config),
+                                 "--config");
 }
 
 static KilnStatus print_devices(void) {
@@ -97,17 +102,22 @@ static KilnStatus print_devices(void) {
   return KILN_OK;
 }
 
-static KilnStatus call(KilnSession *session, KilnProgram *program, KilnArray *arguments, KilnArray *results) {
+static KilnStatus call(KilnSession *session, KilnProgram *program, KilnArray *arguments,
+                       KilnArray *results) {
   const KilnSignature *signature = kiln_program_get_signature(program);
   int count = (int)inputs.count;
   KILN_TRY(kiln_results_check_flags(&result_flags, signature));
   for (int i = 0; i < count; i++)
-    KILN_TRY(kiln_status_add_context(kiln_array_parse(inputs.items[i], &arguments[i]), "--input %d", i + 1));
+    KILN_TRY(kiln_status_add_context(kiln_array_parse(inputs.items[i], &arguments[i]), "--input %d",
+                                     i + 1));
   if (count < signature->argument_count)
-    return kiln_error("the function takes %d arguments, but %d were given with --input", signature->argument_count, count);
+    return kiln_error("the function takes %d arguments, but %d were given with --input",
+                      signature->argument_count, count);
   KILN_TRY(kiln_program_call(program, arguments, count, results));
   KILN_TRY(kiln_results_deliver(&result_flags, signature, arguments, results));
-  return benchmark ? kiln_report_benchmark(options.cpu ? NULL : session, program, arguments, count, json) : KILN_OK;
+  return benchmark
+             ? kiln_report_benchmark(options.cpu ? NULL : session, program, arguments, count, json)
+             : KILN_OK;
 }
 
 static KilnStatus run(KilnSession *session, const KilnSource *source) {

@@ -135,8 +135,8 @@ MlirValue *kiln_box_evaluate(const KilnEmitter *e, const KilnBox *box, const Kil
     if (step->operands[i].is_read && step->operands[i].source.ptr)
       inputs[i] = kiln_box_load(e, box, &step->operands[i]);
   // The skipped op is built too, on a marker, and then gives up its other operand.
-  MlirValue marker = skipped.ptr ? kiln_number(e->b, kiln_type_of(kiln_result(skipped)), 0)
-                                 : (MlirValue){NULL};
+  MlirValue marker =
+      skipped.ptr ? kiln_number(e->b, kiln_type_of(kiln_result(skipped)), 0) : (MlirValue){NULL};
   MlirValue *results = KILN_NEW(MlirValue, count * outputs), yielded[KILN_MAX_OPERANDS];
   for (int64_t point = 0; point < count; point++) {
     for (int i = 0; i < step->operand_count; i++)
@@ -176,9 +176,9 @@ static bool starts_from_zero(const KilnNest *nest) {
   if (!kiln_op_is(constant, "arith.constant"))
     return false;
   MlirAttribute value = kiln_attr(constant, "value");
-  return mlirAttributeIsAFloat(value) ? mlirFloatAttrGetValueDouble(value) == 0
-                                      : mlirAttributeIsAInteger(value) &&
-                                            mlirIntegerAttrGetValueInt(value) == 0;
+  return mlirAttributeIsAFloat(value)
+             ? mlirFloatAttrGetValueDouble(value) == 0
+             : mlirAttributeIsAInteger(value) && mlirIntegerAttrGetValueInt(value) == 0;
 }
 
 const KilnOperand *kiln_plain_destination(const KilnEmitter *e) {

@@ -61,17 +61,20 @@ static Slab lay_out_slab(const KilnTiles *t) {
   slab.pitch = kiln_padded_pitch(4 * slab.size[slab.along]);
   slab.words = slab.pitch * slab.size[!slab.along];
   const KilnOperand *result = t->e->split.ptr ? &t->e->partials : kiln_nest_result(t->e->nest);
-  slab.run = kiln_alignment_of(slab.size[slab.along],
-                               kiln_adjacent_run(t->e->nest, result, &t->contraction.rows[slab.along]));
+  slab.run =
+      kiln_alignment_of(slab.size[slab.along],
+                        kiln_adjacent_run(t->e->nest, result, &t->contraction.rows[slab.along]));
   while (slab.run > 2 && slab.size[0] * slab.size[1] < slab.run * t->threads)
     slab.run /= 2;
   return slab;
 }
 
-static void finish_run(const KilnTiles *t, const Slab *slab, const int64_t corner[2], MlirValue item) {
+static void finish_run(const KilnTiles *t, const Slab *slab, const int64_t corner[2],
+                       MlirValue item) {
   KilnBuilder *b = t->b;
   int along = slab->along, loop = kiln_group_innermost(&t->contraction.rows[along]);
-  MlirValue column = kiln_times(b, kiln_take_digit(b, &item, slab->size[along] / slab->run), slab->run);
+  MlirValue column =
+      kiln_times(b, kiln_take_digit(b, &item, slab->size[along] / slab->run), slab->run);
   MlirValue within[2], totals[16], first = kiln_scale_add(b, item, slab->pitch, column);
   within[along] = kiln_plus(b, column, corner[along]);
   within[!along] = kiln_plus(b, item, corner[!along]);
@@ -95,8 +98,8 @@ static void finish_run(const KilnTiles *t, const Slab *slab, const int64_t corne
 static void finish_slab(const KilnTiles *t, const Slab *slab, const int64_t corner[2]) {
   KilnBuilder *b = t->b;
   int64_t items = slab->size[0] * slab->size[1] / slab->run;
-  MlirValue done = kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, items), kiln_index(b, t->threads),
-                                  NULL, 0);
+  MlirValue done =
+      kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, items), kiln_index(b, t->threads), NULL, 0);
   MlirValue item = kiln_add(b, t->thread, done);
   MlirValue exists = kiln_guard(b, item, kiln_round_up(items, t->threads) - 1, items);
   kiln_begin_if(b, exists);

@@ -47,8 +47,8 @@ static MlirValue from_words(const KilnTiles *t, int side, MlirValue words) {
     for (int64_t i = 0; i < per_word; i++)
       matrix = kiln_result(kiln_build(
           b, "spirv.CompositeInsert",
-          KILN_VALUES(per_word > 1 ? kiln_composite_extract(b, parts, element, i) : parts, matrix), {&type, 1},
-          KILN_ATTRS({"indices", kiln_composite_position(b, word * per_word + i)})));
+          KILN_VALUES(per_word > 1 ? kiln_composite_extract(b, parts, element, i) : parts, matrix),
+          {&type, 1}, KILN_ATTRS({"indices", kiln_composite_position(b, word * per_word + i)})));
   }
   return matrix;
 }
@@ -59,7 +59,8 @@ static MlirValue lane_address(const KilnTiles *t, const KilnStaging *staging, Ml
   KilnBuilder *b = t->b;
   int side = staging->side;
   int64_t units = staging->rows / t->g.unit[side], lanes = t->e->device->subgroup_size;
-  MlirValue lane = kiln_result(kiln_build(b, "gpu.lane_id", .results = KILN_TYPES(kiln_index_type(b))));
+  MlirValue lane =
+      kiln_result(kiln_build(b, "gpu.lane_id", .results = KILN_TYPES(kiln_index_type(b))));
   MlirValue panel = kiln_scale_add(b, t->batch, kiln_tile_count(t, side), staging->tile);
   unit = kiln_scale_add(b, panel, t->padded_k / t->g.unit_k * units, unit);
   MlirValue fixed = kiln_scale_add(b, unit, lanes, lane);
@@ -88,7 +89,8 @@ MlirValue kiln_emit_fragment_pack(const KilnTiles *product, int side) {
   int64_t tiles = kiln_tile_count(&t, side), turns = t.padded_k / staging.depth;
   int64_t units = staging.rows / t.g.unit[side], steps = staging.depth / t.g.unit_k;
   int64_t subgroups = kiln_alignment_of(
-      units * steps, kiln_next_power_of_two(kiln_min(PACK_THREADS, t.e->device->max_threads) / lanes));
+      units * steps,
+      kiln_next_power_of_two(kiln_min(PACK_THREADS, t.e->device->max_threads) / lanes));
   int64_t workgroups = t.contraction.batch.extent * tiles * turns;
   MlirValue packed = kiln_build_alloc(
       b, kiln_int_type(b, 32), workgroups * units * steps * lanes * lane_words(&t, side), false);
@@ -110,7 +112,8 @@ MlirValue kiln_emit_fragment_pack(const KilnTiles *product, int side) {
   kiln_stage_tile(&t, &staging, turn, zero, chunks);
   free(chunks);
   kiln_build(b, "gpu.barrier", .regions = 0);
-  MlirValue subgroup = kiln_result(kiln_build(b, "gpu.subgroup_id", .results = KILN_TYPES(kiln_index_type(b))));
+  MlirValue subgroup =
+      kiln_result(kiln_build(b, "gpu.subgroup_id", .results = KILN_TYPES(kiln_index_type(b))));
   for (int64_t done = 0; done < units * steps; done += subgroups) {
     MlirValue step = kiln_plus(b, subgroup, done), unit = kiln_take_digit(b, &step, units);
     MlirValue matrix = t.engine->load_unit(&t, &staging, zero, kiln_times(b, unit, t.g.unit[side]),
@@ -128,8 +131,8 @@ static void fetch_step(const KilnTiles *t, MlirValue step, MlirValue *out_words)
     const KilnStaging *staging = &t->staging[side];
     for (int64_t i = 0; i < t->g.units[side]; i++) {
       MlirValue unit = kiln_plus(t->b, t->worker[side], i * t->config->workers[side]);
-      *out_words++ = kiln_build_vector_load(t->b, staging->packed, lane_address(t, staging, step, unit),
-                                            lane_words(t, side));
+      *out_words++ = kiln_build_vector_load(
+          t->b, staging->packed, lane_address(t, staging, step, unit), lane_words(t, side));
     }
   }
 }

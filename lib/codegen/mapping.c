@@ -49,7 +49,8 @@ static void map_elementwise(const KilnNest *nest, KilnMapping *mapping) {
   }
 }
 
-static void map_reduction(const KilnNest *nest, const KilnDeviceInfo *device, KilnMapping *mapping) {
+static void map_reduction(const KilnNest *nest, const KilnDeviceInfo *device,
+                          KilnMapping *mapping) {
   mapping->leader = largest_input(nest);
   int along = kiln_contiguous_loop(nest, mapping->leader);
   int64_t bytes = kiln_max(kiln_type_bytes(mapping->leader->element), 2);

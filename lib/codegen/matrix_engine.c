@@ -28,8 +28,8 @@ static Place place_matrix(KilnBuilder *b, MlirValue memref, MlirValue index, int
 }
 
 static void place_workers(KilnTiles *t) {
-  MlirValue rest =
-      kiln_result(kiln_build(t->b, "gpu.subgroup_id", .results = KILN_TYPES(kiln_index_type(t->b))));
+  MlirValue rest = kiln_result(
+      kiln_build(t->b, "gpu.subgroup_id", .results = KILN_TYPES(kiln_index_type(t->b))));
   t->worker[1] = kiln_take_digit(t->b, &rest, t->config->workers[1]);
   t->worker[0] = kiln_take_digit(t->b, &rest, t->config->workers[0]);
   t->worker_k = kiln_rem(t->b, rest, t->config->workers_k);
@@ -47,7 +47,8 @@ static MlirValue word_of(const KilnTiles *t, const KilnStaging *staging, MlirVal
                          MlirValue row, MlirValue k) {
   int64_t per_word = 4 / kiln_type_bytes(t->e->nest->root.operands[staging->side].element);
   MlirValue column = kiln_exact_div(t->b, staging->k_major ? k : row, per_word);
-  return kiln_add(t->b, start, kiln_scale_add(t->b, staging->k_major ? row : k, staging->pitch, column));
+  return kiln_add(t->b, start,
+                  kiln_scale_add(t->b, staging->k_major ? row : k, staging->pitch, column));
 }
 
 static void stage(const KilnTiles *t, const KilnStaging *staging, MlirValue start, MlirValue row,
@@ -59,22 +60,22 @@ static MlirValue load_unit(const KilnTiles *t, const KilnStaging *staging, MlirV
                            MlirValue row, MlirValue k) {
   Place place = place_matrix(t->b, t->shared, word_of(t, staging, start, row, k), staging->pitch,
                              staging->k_major == (staging->side == KILN_LHS));
-  return kiln_result(kiln_build(t->b, "spirv.KHR.CooperativeMatrixLoad",
-                                KILN_VALUES(place.pointer, place.stride),
-                                KILN_TYPES(kiln_matrix_operand_type(t, staging->side)),
-                                {&place.layout, 1}));
+  return kiln_result(
+      kiln_build(t->b, "spirv.KHR.CooperativeMatrixLoad", KILN_VALUES(place.pointer, place.stride),
+                 KILN_TYPES(kiln_matrix_operand_type(t, staging->side)), {&place.layout, 1}));
 }
 
 static MlirValue multiply_add(const KilnTiles *t, MlirValue lhs, MlirValue rhs, MlirValue sum) {
-  return kiln_build_matrix_multiply_add(t->b, lhs, rhs, sum, t->contraction.problem.sides[KILN_LHS].element == KILN_I8);
+  return kiln_build_matrix_multiply_add(t->b, lhs, rhs, sum,
+                                        t->contraction.problem.sides[KILN_LHS].element == KILN_I8);
 }
 
 static void store_matrix(const KilnTiles *t, Place place, MlirValue sum, MlirType element) {
   MlirType type = sum_type(t, element);
   if (!mlirTypeEqual(type, kiln_type_of(sum)))
     sum = kiln_value(t->b, "spirv.FConvert", type, sum);
-  kiln_build(t->b, "spirv.KHR.CooperativeMatrixStore", KILN_VALUES(place.pointer, sum, place.stride),
-             .attrs = {&place.layout, 1});
+  kiln_build(t->b, "spirv.KHR.CooperativeMatrixStore",
+             KILN_VALUES(place.pointer, sum, place.stride), .attrs = {&place.layout, 1});
 }
 
 static bool finishes_directly(const KilnTiles *t) {
@@ -101,9 +102,11 @@ static void finish_unit(const KilnTiles *t, KilnBox *box, MlirValue sum) {
                sum, destination->element);
 }
 
-static void spill_unit(const KilnTiles *t, MlirValue start, int64_t pitch, int along, MlirValue sum) {
+static void spill_unit(const KilnTiles *t, MlirValue start, int64_t pitch, int along,
+                       MlirValue sum) {
   store_matrix(t, place_matrix(t->b, t->shared, start, pitch, along), sum, t->e->nest->accumulator);
 }
 
-const KilnEngine kiln_matrix_engine = {place_workers, zero,              stage,       load_unit,
-                                       multiply_add,  finishes_directly, finish_unit, spill_unit};
+const KilnEngine kiln_matrix_engine = {place_workers, zero,         stage,
+                                       load_unit,     multiply_add, finishes_directly,
+                                       finish_unit,   spill_unit};

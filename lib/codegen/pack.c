@@ -52,12 +52,13 @@ MlirValue kiln_emit_pack(const KilnTiles *product, int side) {
   int64_t block_k = block.to_k_major ? block.written : block.read;
   int64_t tiles = kiln_tile_count(&t, side), k_blocks = t.padded_k / block_k;
   int64_t blocks = t.contraction.batch.extent * tiles * tile / block_rows * k_blocks;
-  MlirValue packed = kiln_build_alloc(b, kiln_int_type(b, 32),
-                                      blocks * block_rows * block_k * bytes / 4, false);
+  MlirValue packed =
+      kiln_build_alloc(b, kiln_int_type(b, 32), blocks * block_rows * block_k * bytes / 4, false);
 
-  int64_t threads = kiln_min(THREADS, kiln_min(t.e->device->max_threads, t.e->device->max_block[0]));
-  KilnIds ids = kiln_begin_launch(t.e, kiln_ceil_div(blocks, threads), threads,
-                                  side ? "_pack_b" : "_pack_a");
+  int64_t threads =
+      kiln_min(THREADS, kiln_min(t.e->device->max_threads, t.e->device->max_block[0]));
+  KilnIds ids =
+      kiln_begin_launch(t.e, kiln_ceil_div(blocks, threads), threads, side ? "_pack_b" : "_pack_a");
   MlirValue rest = kiln_scale_add(b, ids.workgroup, threads, ids.thread);
   MlirValue inside = kiln_guard(b, rest, kiln_round_up(blocks, threads) - 1, blocks);
   kiln_begin_if(b, inside);

@@ -63,7 +63,8 @@ static void stage(const KilnTiles *t, const KilnStaging *staging, MlirValue star
 
 static MlirValue load_unit(const KilnTiles *t, const KilnStaging *staging, MlirValue start,
                            MlirValue row, MlirValue k) {
-  MlirValue words = kiln_build_vector_load(t->b, t->shared, word_of(t, staging, start, row, k), UNIT);
+  MlirValue words =
+      kiln_build_vector_load(t->b, t->shared, word_of(t, staging, start, row, k), UNIT);
   return kiln_bitcast(t->b, words, kiln_vector_type(UNIT, accumulator(t)));
 }
 
@@ -86,8 +87,8 @@ static MlirValue multiply_add(const KilnTiles *t, MlirValue lhs, MlirValue rhs, 
         kiln_build(b, t->e->nest->is_unsigned[0] ? "spirv.UDot" : "spirv.SDot",
                    KILN_VALUES(kiln_extract(b, lhs, i / UNIT), kiln_extract(b, rhs, i % UNIT)),
                    KILN_TYPES(accumulator(t)), KILN_ATTRS({"format", bytes})));
-  return kiln_binary(b, "arith.addi", reshape(b, kiln_vector(b, dots, UNIT * UNIT), kiln_type_of(sum)),
-                     sum);
+  return kiln_binary(b, "arith.addi",
+                     reshape(b, kiln_vector(b, dots, UNIT * UNIT), kiln_type_of(sum)), sum);
 }
 
 static bool finishes_directly(const KilnTiles *t) {
@@ -110,15 +111,18 @@ static void finish_unit(const KilnTiles *t, KilnBox *box, MlirValue sum) {
   kiln_box_finish(t->e, box, totals);
 }
 
-static void spill_unit(const KilnTiles *t, MlirValue start, int64_t pitch, int along, MlirValue sum) {
+static void spill_unit(const KilnTiles *t, MlirValue start, int64_t pitch, int along,
+                       MlirValue sum) {
   MlirValue flat = flatten(t, sum), words[UNIT];
   for (int line = 0; line < UNIT; line++) {
     for (int i = 0; i < UNIT; i++)
-      words[i] = kiln_bitcast(t->b, kiln_extract(t->b, flat, along ? line * UNIT + i : i * UNIT + line),
-                              kiln_int_type(t->b, 32));
+      words[i] =
+          kiln_bitcast(t->b, kiln_extract(t->b, flat, along ? line * UNIT + i : i * UNIT + line),
+                       kiln_int_type(t->b, 32));
     kiln_build_store(t->b, t->shared, kiln_plus(t->b, start, line * pitch), UNIT, words);
   }
 }
 
-const KilnEngine kiln_simt_engine = {place_workers, zero,              stage,       load_unit,
-                                     multiply_add,  finishes_directly, finish_unit, spill_unit};
+const KilnEngine kiln_simt_engine = {place_workers, zero,         stage,
+                                     load_unit,     multiply_add, finishes_directly,
+                                     finish_unit,   spill_unit};

@@ -31,7 +31,8 @@ static void stage(const Loop *loop, MlirValue turn, int64_t ahead, MlirValue sta
 
 static void load_units(const Loop *loop, MlirValue start, int64_t step) {
   const KilnTiles *t = loop->t;
-  MlirValue k = kiln_times(t->b, kiln_plus(t->b, t->worker_k, step * t->config->workers_k), t->g.unit_k);
+  MlirValue k =
+      kiln_times(t->b, kiln_plus(t->b, t->worker_k, step * t->config->workers_k), t->g.unit_k);
   for (int side = 0; side < 2; side++)
     for (int64_t unit = 0; unit < t->g.units[side]; unit++)
       loop->units[side][unit] =

@@ -57,7 +57,8 @@ static MlirValue load_chunk_unless_whole(const KilnTiles *t, int side, bool k_ma
   MlirValue elements[16];
   for (int64_t first = 0; first < count; first += run) {
     MlirValue run_k = k_major ? kiln_plus(b, k, first) : k;
-    MlirValue loaded = load_run(t, side, k_major, run, k_major ? row : kiln_plus(b, row, first), run_k);
+    MlirValue loaded =
+        load_run(t, side, k_major, run, k_major ? row : kiln_plus(b, row, first), run_k);
     loaded = zero_past_k(t, run_k, loaded);
     for (int64_t i = 0; i < run; i++)
       elements[first + i] = kiln_extract(b, loaded, i);
@@ -107,8 +108,8 @@ static Chunk place_chunk(const KilnTiles *t, const KilnStaging *staging, int64_t
     chunk.number = kiln_at_most(b, chunk.number, total - 1);
   // A packed operand keeps the chunks of all its rows together.
   bool rows_first = !staging->k_major || staging->packed.ptr;
-  int64_t per_line = (rows_first ? staging->rows : staging->depth) /
-                     (rows_first && staging->k_major ? 1 : length);
+  int64_t per_line =
+      (rows_first ? staging->rows : staging->depth) / (rows_first && staging->k_major ? 1 : length);
   bool regular = !chunk.exists.ptr && t->threads % per_line == 0;
   MlirValue line = regular ? t->thread : chunk.number;
   MlirValue column = kiln_take_digit(b, &line, per_line);
@@ -133,14 +134,16 @@ void kiln_fetch_tile(const KilnTiles *t, const KilnStaging *staging, MlirValue t
       int64_t words = mlirShapedTypeGetDimSize(words_type(t, side, length), 0);
       MlirValue panel = kiln_scale_add(b, t->batch, kiln_tile_count(t, side), staging->tile);
       int64_t per_turn = chunks_in_tile(t, staging);
-      MlirValue number = kiln_scale_add(b, panel, t->padded_k / staging->depth * per_turn, chunk.number);
+      MlirValue number =
+          kiln_scale_add(b, panel, t->padded_k / staging->depth * per_turn, chunk.number);
       out_chunks[round] = kiln_build_vector_load(
-          b, staging->packed, kiln_times(b, kiln_scale_add(b, turn, per_turn, number), words), words);
+          b, staging->packed, kiln_times(b, kiln_scale_add(b, turn, per_turn, number), words),
+          words);
     } else {
-      out_chunks[round] = load_chunk_unless_whole(
-          t, side, staging->k_major, length,
-          kiln_scale_add(b, staging->tile, staging->rows, chunk.row),
-          kiln_scale_add(b, turn, staging->depth, chunk.k));
+      out_chunks[round] =
+          load_chunk_unless_whole(t, side, staging->k_major, length,
+                                  kiln_scale_add(b, staging->tile, staging->rows, chunk.row),
+                                  kiln_scale_add(b, turn, staging->depth, chunk.k));
     }
   }
 }

@@ -7,9 +7,9 @@ typedef struct {
   const KilnMapping *mapping;
   bool sums_partials;
   KilnGroup parallel, reduction;
-  int64_t owners;             // Threads of a workgroup that have boxes of their own.
+  int64_t owners; // Threads of a workgroup that have boxes of their own.
   MlirValue thread, owner, reducer;
-  KilnBox box;                // Along the parallel loops alone.
+  KilnBox box; // Along the parallel loops alone.
   MlirValue in_range;
 } Stream;
 
@@ -41,7 +41,8 @@ static int64_t count_reduction_boxes(const Stream *s) {
   return boxes;
 }
 
-// A thread past the end works on the last box, so that it reaches every barrier, and stores nothing.
+// A thread past the end works on the last box, so that it reaches every barrier, and stores
+// nothing.
 static MlirValue clamp(Stream *s, MlirValue index, int64_t most, int64_t limit) {
   MlirValue inside = kiln_guard(s->e->b, index, most, limit);
   s->in_range = kiln_and(s->e->b, s->in_range, inside);
@@ -86,7 +87,8 @@ static MlirValue multiply_add(const KilnEmitter *e, MlirValue lhs, MlirValue rhs
   return kiln_binary(e->b, "arith.addi", kiln_binary(e->b, "arith.muli", lhs, rhs), sum);
 }
 
-static void accumulate_box(const Stream *s, MlirValue index, MlirValue in_range, MlirValue *totals) {
+static void accumulate_box(const Stream *s, MlirValue index, MlirValue in_range,
+                           MlirValue *totals) {
   const KilnEmitter *e = s->e;
   const KilnNest *nest = e->nest;
   KilnBox box = deepen_box(s, index);
@@ -232,7 +234,10 @@ static KilnGroup parallel_loops(const KilnNest *nest, const KilnOperand *leader)
 static void launch_stream(KilnEmitter *e, const KilnMapping *mapping, bool sums_partials) {
   const KilnNest *nest = e->nest;
   KilnBuilder *b = e->b;
-  Stream s = {e, mapping, sums_partials, parallel_loops(nest, mapping->leader),
+  Stream s = {e,
+              mapping,
+              sums_partials,
+              parallel_loops(nest, mapping->leader),
               kiln_group_loops(nest, nest->reduces, nest->combiner ? mapping->leader : NULL),
               mapping->tiles};
   for (int i = 0; i < s.parallel.count; i++)

@@ -64,8 +64,12 @@ void kiln_emit_tiles(KilnEmitter *e, const KilnConfig *config) {
   t.padded_k = t.g.splits * t.g.turns * config->tile_k;
   t.threads = t.g.threads;
   for (int side = 0; side < 2; side++) {
-    t.staging[side] = (KilnStaging){side, config->tile[side], config->tile_k, t.g.k_major[side],
-                                    t.g.pitch[side], side * t.g.words[0]};
+    t.staging[side] = (KilnStaging){side,
+                                    config->tile[side],
+                                    config->tile_k,
+                                    t.g.k_major[side],
+                                    t.g.pitch[side],
+                                    side * t.g.words[0]};
     if (config->form == KILN_FORM_FRAGMENT)
       t.staging[side].packed = kiln_emit_fragment_pack(&t, side);
     else if (config->pack[side] == KILN_YES)

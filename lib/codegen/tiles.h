@@ -13,10 +13,10 @@ typedef struct {
   int side;
   int64_t rows, depth; // Of the tile that is staged at once.
   bool k_major;
-  int64_t pitch;       // Words in a row of shared memory.
-  int64_t base;        // Where the tile starts there.
-  MlirValue packed;    // The operand's packed copy, if it has one.
-  MlirValue tile;      // Which tile of rows.
+  int64_t pitch;    // Words in a row of shared memory.
+  int64_t base;     // Where the tile starts there.
+  MlirValue packed; // The operand's packed copy, if it has one.
+  MlirValue tile;   // Which tile of rows.
 } KilnStaging;
 
 // What the matrix units and plain threads do differently. Positions count elements.

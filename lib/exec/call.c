@@ -31,7 +31,8 @@ static KilnStatus check_type(const KilnParameter *parameter, const KilnArray *ar
 }
 
 // Dynamic strides are made those of a row-major array.
-static KilnStatus lay_out(const KilnParameter *parameter, const KilnArray *array, Argument *argument) {
+static KilnStatus lay_out(const KilnParameter *parameter, const KilnArray *array,
+                          Argument *argument) {
   KilnArray *view = &argument->view;
   *view = *array;
   view->allocation = NULL;
@@ -52,7 +53,8 @@ static KilnStatus lay_out(const KilnParameter *parameter, const KilnArray *array
     view->data = base + offset * kiln_element_bytes(view->element);
     kiln_array_copy(array, view);
   }
-  memcpy(argument->descriptor, (int64_t[]){(intptr_t)base, (intptr_t)base, offset}, sizeof(int64_t[DESCRIPTOR_HEAD]));
+  memcpy(argument->descriptor, (int64_t[]){(intptr_t)base, (intptr_t)base, offset},
+         sizeof(int64_t[DESCRIPTOR_HEAD]));
   for (int dim = 0; dim < view->rank; dim++) {
     argument->descriptor[DESCRIPTOR_HEAD + dim] = view->sizes[dim];
     argument->descriptor[DESCRIPTOR_HEAD + view->rank + dim] = view->strides[dim];
@@ -60,7 +62,8 @@ static KilnStatus lay_out(const KilnParameter *parameter, const KilnArray *array
   return KILN_OK;
 }
 
-static KilnStatus pass_argument(Call *call, const KilnParameter *parameter, const KilnArray *array, Argument *argument) {
+static KilnStatus pass_argument(Call *call, const KilnParameter *parameter, const KilnArray *array,
+                                Argument *argument) {
   KILN_TRY(check_type(parameter, array));
   if (parameter->kind == KILN_SCALAR) {
     KILN_APPEND(call->addresses, array->data);
@@ -80,8 +83,9 @@ static KilnStatus pass_argument(Call *call, const KilnParameter *parameter, cons
 }
 
 static size_t result_bytes(const KilnParameter *result) {
-  return result->kind == KILN_SCALAR ? (size_t)kiln_element_bytes(result->element)
-                                     : sizeof(int64_t) * (DESCRIPTOR_HEAD + 2 * (size_t)result->rank);
+  return result->kind == KILN_SCALAR
+             ? (size_t)kiln_element_bytes(result->element)
+             : sizeof(int64_t) * (DESCRIPTOR_HEAD + 2 * (size_t)result->rank);
 }
 
 // The results come back as one struct with C's alignment.
@@ -106,8 +110,9 @@ static KilnStatus run(Call *call, const KilnArray *arrays, char *returned, KilnA
   KilnSession *session = program->module->session;
   const KilnSignature *signature = &program->signature;
   for (int i = 0; i < signature->argument_count; i++)
-    KILN_TRY(kiln_status_add_context(pass_argument(call, &signature->arguments[i], &arrays[i], &call->arguments[i]),
-                                     "argument %d of @%s", i + 1, program->module->environment.entry));
+    KILN_TRY(kiln_status_add_context(
+        pass_argument(call, &signature->arguments[i], &arrays[i], &call->arguments[i]),
+        "argument %d of @%s", i + 1, program->module->environment.entry));
   KILN_APPEND(call->addresses, returned);
   KILN_TRY(kiln_program_enter(program, call->addresses.items));
   for (int i = 0; i < signature->argument_count; i++) {
@@ -124,13 +129,15 @@ static KilnStatus run(Call *call, const KilnArray *arrays, char *returned, KilnA
   return session->device ? kiln_device_wait(session->device) : KILN_OK;
 }
 
-static KilnStatus call_entry(KilnProgram *program, const KilnArray *arrays, int count, KilnArray *out_results) {
+static KilnStatus call_entry(KilnProgram *program, const KilnArray *arrays, int count,
+                             KilnArray *out_results) {
   const KilnSignature *signature = &program->signature;
   if (count != signature->argument_count)
-    return kiln_error("@%s takes %d arguments, but was given %d", program->module->environment.entry,
-                      signature->argument_count, count);
+    return kiln_error("@%s takes %d arguments, but was given %d",
+                      program->module->environment.entry, signature->argument_count, count);
   Call call = {program, program->module->session->memory, KILN_NEW(Argument, count)};
-  char *returned = kiln_allocate((size_t)signature->result_count, sizeof call.arguments->descriptor);
+  char *returned =
+      kiln_allocate((size_t)signature->result_count, sizeof call.arguments->descriptor);
   KilnStatus status = run(&call, arrays, returned, out_results);
   kiln_context_free_all(program->context);
   for (int i = 0; i < count; i++) {
@@ -159,6 +166,7 @@ KilnStatus kiln_program_call(KilnProgram *program, const KilnArray *arguments, i
   return status;
 }
 
-KilnStatus kiln_program_enqueue(KilnProgram *program, const KilnArray *arguments, int argument_count) {
+KilnStatus kiln_program_enqueue(KilnProgram *program, const KilnArray *arguments,
+                                int argument_count) {
   return call_entry(program, arguments, argument_count, NULL);
 }

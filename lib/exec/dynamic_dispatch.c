@@ -58,7 +58,8 @@ static KilnStatus find_site(KilnProgram *program, const char *source, const Site
   if (*out_site)
     return KILN_OK;
   MlirOperation module;
-  KILN_TRY(kiln_ir_parse(program->module->session->ir, source, strlen(source), "<dispatch>", &module));
+  KILN_TRY(
+      kiln_ir_parse(program->module->session->ir, source, strlen(source), "<dispatch>", &module));
   Site *site = KILN_NEW(Site, 1);
   *site = (Site){module, kiln_find(module, "func.func"), -1};
   if (kiln_has_attr(site->function, KILN_TEMPORARY))
@@ -79,7 +80,8 @@ static void read_arguments(KilnDispatchCache *cache, const Site *site, const int
       KILN_APPEND(cache->passed, *words++);
       continue;
     }
-    int64_t rank = mlirShapedTypeGetRank(type), bytes = kiln_type_bytes(kiln_element_type(type)), lowest = 0;
+    int64_t rank = mlirShapedTypeGetRank(type), bytes = kiln_type_bytes(kiln_element_type(type)),
+            lowest = 0;
     for (int64_t dim = 0; dim < rank; dim++)
       lowest += words[2 + rank + dim] < 0 ? (words[2 + dim] - 1) * words[2 + rank + dim] : 0;
     int64_t moved = (words[1] + lowest) * bytes / ALIGNMENT * ALIGNMENT;
@@ -93,12 +95,13 @@ static void read_arguments(KilnDispatchCache *cache, const Site *site, const int
     }
     words += 2 + 2 * rank;
   }
-  KILN_EACH(word, cache->passed)
+  KILN_EACH (word, cache->passed)
     KILN_APPEND(cache->addresses, word);
 }
 
 static MlirOperation specialize(const Site *site, const int64_t *layouts) {
-  MlirOperation module = mlirOperationClone(site->module), function = kiln_find(module, "func.func");
+  MlirOperation module = mlirOperationClone(site->module),
+                function = kiln_find(module, "func.func");
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(kiln_body(function)); i++) {
     MlirValue argument = mlirBlockGetArgument(kiln_body(function), i);
     KilnLayout layout;
@@ -107,7 +110,8 @@ static MlirOperation specialize(const Site *site, const int64_t *layouts) {
     layout.offset = *layouts++;
     for (int j = 0; j < 2 * layout.rank; j++)
       *(j < layout.rank ? &layout.sizes[j] : &layout.strides[j - layout.rank]) = *layouts++;
-    mlirValueSetType(argument, kiln_memref_type(kiln_element_type(kiln_type_of(argument)), &layout));
+    mlirValueSetType(argument,
+                     kiln_memref_type(kiln_element_type(kiln_type_of(argument)), &layout));
   }
   if (site->temporary >= 0)
     kiln_localize_temporary(function);
@@ -131,7 +135,7 @@ static KilnStatus compile_entry(KilnProgram *caller, const Site *site, Entry *en
   if (module->config.form)
     caller->module->config = module->config;
   entry->site = site;
-  KILN_EACH(word, *layouts)
+  KILN_EACH (word, *layouts)
     KILN_APPEND(entry->layouts, *word);
   return KILN_OK;
 }
@@ -140,7 +144,8 @@ static Entry *find_or_evict(KilnDispatchCache *cache, const Site *site) {
   Entry *oldest = cache->entries;
   for (Entry *entry = cache->entries; entry < cache->entries + CACHED_PROGRAMS; entry++) {
     if (entry->site == site && entry->layouts.items && cache->layouts.items &&
-        memcmp(entry->layouts.items, cache->layouts.items, cache->layouts.count * sizeof(int64_t)) == 0)
+        memcmp(entry->layouts.items, cache->layouts.items,
+               cache->layouts.count * sizeof(int64_t)) == 0)
       return entry;
     oldest = entry->last_use < oldest->last_use ? entry : oldest;
   }

@@ -15,15 +15,17 @@ static KilnStatus print_module(const KilnPassCall *call, KilnModule *module, FIL
 static KilnStatus print_schedule(const KilnPassCall *call, KilnModule *module, FILE *out) {
   char *text = NULL;
   size_t size;
-  KilnStatus status = module->options.schedule ? kiln_file_read(module->options.schedule, &text, &size)
-                                               : kiln_plan_schedule(call, &text);
+  KilnStatus status = module->options.schedule
+                          ? kiln_file_read(module->options.schedule, &text, &size)
+                          : kiln_plan_schedule(call, &text);
   if (!status)
     fputs(text, out);
   free(text);
   return status;
 }
 
-static KilnStatus print_binary(const KilnPassCall *call, MlirOperation spirv, bool as_text, FILE *out) {
+static KilnStatus print_binary(const KilnPassCall *call, MlirOperation spirv, bool as_text,
+                               FILE *out) {
   const KilnDeviceInfo *device;
   MlirStringRef bytes;
   KILN_TRY(kiln_pass_device(call, spirv, &device));
@@ -42,8 +44,9 @@ static KilnStatus print_binary(const KilnPassCall *call, MlirOperation spirv, bo
 
 static KilnStatus print_binaries(const KilnPassCall *call, bool as_text, FILE *out) {
   if (!kiln_find(call->root, "spirv.module").ptr)
-    return kiln_error("the module has no kernel to emit; one with dynamic sizes is compiled when it is called");
-  KILN_EACH_OP(op, kiln_body(call->root))
+    return kiln_error(
+        "the module has no kernel to emit; one with dynamic sizes is compiled when it is called");
+  KILN_EACH_OP (op, kiln_body(call->root))
     if (kiln_op_is(op, "spirv.module"))
       KILN_TRY(print_binary(call, op, as_text, out));
   return KILN_OK;
@@ -64,10 +67,14 @@ static const struct {
   const char *pass; // What leads to it from the stage before.
   Printer *print;
 } stages[] = {
-    {"linalg", "kiln-to-linalg", print_module}, {"schedule", NULL, print_schedule},
-    {"tiled", "kiln-to-tiled", print_module},   {"vector", "kiln-to-vector", print_module},
-    {"gpu", "kiln-to-gpu", print_module},       {"spirv", "kiln-to-spirv", print_module},
-    {"spvasm", NULL, print_spvasm},             {"spv", NULL, print_spv},
+    {"linalg", "kiln-to-linalg", print_module},
+    {"schedule", NULL, print_schedule},
+    {"tiled", "kiln-to-tiled", print_module},
+    {"vector", "kiln-to-vector", print_module},
+    {"gpu", "kiln-to-gpu", print_module},
+    {"spirv", "kiln-to-spirv", print_module},
+    {"spvasm", NULL, print_spvasm},
+    {"spv", NULL, print_spv},
     {"llvm", "kiln-to-llvm", print_module},
 };
 
@@ -99,7 +106,8 @@ KilnStatus kiln_module_lower(KilnModule *module, const char *last) {
   return KILN_OK;
 }
 
-KilnStatus kiln_module_emit(KilnModule *module, const char *stage, char **out_data, size_t *out_size) {
+KilnStatus kiln_module_emit(KilnModule *module, const char *stage, char **out_data,
+                            size_t *out_size) {
   if (stage)
     KILN_TRY(kiln_module_lower(module, stage));
   size_t which = stage ? find_stage(stage) : 0;

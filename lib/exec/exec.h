@@ -38,7 +38,8 @@ struct KilnProgram {
   KilnModule *module;
   KilnSignature signature;
   MlirExecutionEngine engine;
-  void (*entry)(void **arguments); // Takes the address of each flattened argument, then the results'.
+  void (*entry)(
+      void **arguments); // Takes the address of each flattened argument, then the results'.
   KilnContext *context;
   KilnDispatchCache *dispatches;
   bool uses_upstream_abi;

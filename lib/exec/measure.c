@@ -8,8 +8,8 @@ enum { CALLS_AT_ONCE = 20, MIN_SAMPLES = 3, MAX_SAMPLES = 51 };
 
 // Calls that run back to back hide the cost of the timestamps. Each waits for the one before, or
 // they would overlap and flatter the figure.
-static KilnStatus time_calls(KilnProgram *program, const KilnArray *arguments, int count, int64_t calls,
-                             double *out_seconds) {
+static KilnStatus time_calls(KilnProgram *program, const KilnArray *arguments, int count,
+                             int64_t calls, double *out_seconds) {
   KilnDevice *device = program->module->session->device;
   KILN_TRY(kiln_device_set_timing(device, KILN_TIMING_TOTAL));
   for (int64_t call = 0; call < calls; call++) {
@@ -28,7 +28,8 @@ static KilnStatus sample(KilnProgram *program, const KilnArray *arguments, int c
   KILN_TRY(time_calls(program, arguments, count, 1, samples)); // Compiles the pipelines.
   double start = kiln_now();
   KILN_TRY(time_calls(program, arguments, count, 1, samples));
-  int64_t calls = kiln_max(kiln_min((int64_t)(budget / 8 / (kiln_now() - start)), CALLS_AT_ONCE), 1);
+  int64_t calls =
+      kiln_max(kiln_min((int64_t)(budget / 8 / (kiln_now() - start)), CALLS_AT_ONCE), 1);
   // The first quarter of the time brings the clocks up.
   while (kiln_now() - start < budget / 4)
     KILN_TRY(time_calls(program, arguments, count, calls, samples));
@@ -40,9 +41,11 @@ static KilnStatus sample(KilnProgram *program, const KilnArray *arguments, int c
 }
 
 // Keeps those of the arrays that the caller doesn't, and notes which.
-static KilnStatus keep_all(KilnSession *session, const KilnArray *arrays, int count, bool *out_newly_kept) {
+static KilnStatus keep_all(KilnSession *session, const KilnArray *arrays, int count,
+                           bool *out_newly_kept) {
   for (int i = 0; i < count; i++) {
-    out_newly_kept[i] = !kiln_map_get(&session->kept, arrays[i].data) && kiln_array_is_row_major(&arrays[i]);
+    out_newly_kept[i] =
+        !kiln_map_get(&session->kept, arrays[i].data) && kiln_array_is_row_major(&arrays[i]);
     if (out_newly_kept[i])
       KILN_TRY(kiln_session_keep(session, &arrays[i]));
   }
@@ -50,11 +53,13 @@ static KilnStatus keep_all(KilnSession *session, const KilnArray *arrays, int co
 }
 
 KilnStatus kiln_program_time_kernels(KilnProgram *program, const KilnArray *arguments,
-                                     int argument_count, double budget_seconds, double *out_seconds) {
+                                     int argument_count, double budget_seconds,
+                                     double *out_seconds) {
   KilnSession *session = program->module->session;
   *out_seconds = 0;
   if (program->module->options.cpu)
-    return kiln_program_time_on_cpu(program, arguments, argument_count, budget_seconds, out_seconds);
+    return kiln_program_time_on_cpu(program, arguments, argument_count, budget_seconds,
+                                    out_seconds);
   if (!session->device)
     return KILN_OK;
   bool *newly_kept = KILN_NEW(bool, argument_count);
@@ -68,10 +73,12 @@ KilnStatus kiln_program_time_kernels(KilnProgram *program, const KilnArray *argu
   return status;
 }
 
-KilnStatus kiln_program_check_matmul(KilnProgram *program, KilnMatmulData *data, bool every_element) {
+KilnStatus kiln_program_check_matmul(KilnProgram *program, KilnMatmulData *data,
+                                     bool every_element) {
   KilnSession *session = program->module->session;
   const KilnArray *c = &data->arrays[KILN_MATMUL_C];
-  // An output that is only overwritten wouldn't be uploaded, so keeping it is what sends the poison.
+  // An output that is only overwritten wouldn't be uploaded, so keeping it is what sends the
+  // poison.
   kiln_session_release(session, c);
   kiln_matmul_data_reset(data);
   KilnStatus status = kiln_session_keep(session, c);

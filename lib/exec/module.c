@@ -10,7 +10,7 @@
 void *kiln_module_find_symbol(const KilnModule *module, const char *symbol) {
   // Kiln's runtime must win over another Vulkan runtime, whose device would be a second one.
   void *address = kiln_upstream_abi_lookup(symbol);
-  KILN_EACH(library, module->libraries)
+  KILN_EACH (library, module->libraries)
     address = address ? address : dlsym(*library, symbol);
   address = address ? address : kiln_runner_util_lookup(symbol);
   return address ? address : dlsym(RTLD_DEFAULT, symbol);
@@ -65,11 +65,17 @@ KilnStatus kiln_module_adopt(KilnSession *session, MlirOperation op, const KilnO
                              KilnModule **out_module) {
   KilnModule *module = KILN_NEW(KilnModule, 1);
   *module = (KilnModule){session, *options, op};
-  module->environment = (KilnPassEnvironment){
-      {session->ir, kiln_passes, &module->environment, options->verify_each, options->print_after_all,
-       options->time_passes},
-      module, get_device, {kiln_fragment_order_works, session}, has_symbol, keep_config,
-      options->config, .entry = options->entry, .on_cpu = options->cpu != NULL};
+  module->environment =
+      (KilnPassEnvironment){{session->ir, kiln_passes, &module->environment, options->verify_each,
+                             options->print_after_all, options->time_passes},
+                            module,
+                            get_device,
+                            {kiln_fragment_order_works, session},
+                            has_symbol,
+                            keep_config,
+                            options->config,
+                            .entry = options->entry,
+                            .on_cpu = options->cpu != NULL};
   KilnStatus status = open_inputs(module);
   if (status)
     kiln_module_destroy(module);
@@ -90,7 +96,9 @@ KilnStatus kiln_module_load(KilnSession *session, const char *source, size_t siz
   }
   (*out_module)->upgraded_source = upgraded;
   if (upgraded)
-    fprintf(session->ir->notes, "%s: note: read in an older MLIR syntax; kiln-opt --upgrade prints it in today's\n", name);
+    fprintf(session->ir->notes,
+            "%s: note: read in an older MLIR syntax; kiln-opt --upgrade prints it in today's\n",
+            name);
   return KILN_OK;
 }
 
@@ -100,7 +108,8 @@ KilnStatus kiln_module_create_matmul(KilnSession *session, const KilnMatmul *mat
     return kiln_error("a matmul's sizes cannot be negative");
   KilnOptions with_entry = *options;
   with_entry.entry = "matmul";
-  return kiln_module_adopt(session, kiln_matmul_build(session->ir->context, matmul), &with_entry, out_module);
+  return kiln_module_adopt(session, kiln_matmul_build(session->ir->context, matmul), &with_entry,
+                           out_module);
 }
 
 void kiln_module_destroy(KilnModule *module) {

@@ -11,16 +11,19 @@ static KilnStatus find_entry(KilnModule *module, MlirOperation *out_function) {
   kiln_text_open(&others);
   int listed = 0;
   out_function->ptr = NULL;
-  KILN_EACH(function, functions) {
+  KILN_EACH (function, functions) {
     if (!kiln_body(*function).ptr || kiln_parent(*function, "gpu.module").ptr)
       continue;
     if (strcmp(kiln_symbol_name(*function), entry) == 0)
       *out_function = *function;
     else if (listed < 8)
-      fprintf(others.file, "%s @%s", listed++ ? "," : "; choose with -e from", kiln_symbol_name(*function));
+      fprintf(others.file, "%s @%s", listed++ ? "," : "; choose with -e from",
+              kiln_symbol_name(*function));
   }
   char *names = kiln_text_close(&others);
-  KilnStatus status = out_function->ptr ? KILN_OK : kiln_op_error(module->op, "there is no function @%s%s", entry, names);
+  KilnStatus status = out_function->ptr
+                          ? KILN_OK
+                          : kiln_op_error(module->op, "there is no function @%s%s", entry, names);
   free(names);
   free(functions.items);
   return status;
@@ -33,17 +36,19 @@ static bool is_external(MlirOperation op) {
 // The JIT would report a missing function with no place in the source.
 static KilnStatus check_calls(const KilnModule *module) {
   KilnMap missing = {0};
-  KILN_EACH_OP(op, kiln_body(module->op))
+  KILN_EACH_OP (op, kiln_body(module->op))
     if (is_external(op) && strncmp(kiln_symbol_name(op), "llvm.", 5) != 0 &&
         !kiln_module_find_symbol(module, kiln_symbol_name(op)))
       kiln_map_set(&missing, kiln_symbol_name(op), op.ptr);
   KilnOpList calls = missing.tree ? kiln_collect(module->op, "llvm.call") : (KilnOpList){0};
   KilnStatus status = KILN_OK;
-  KILN_EACH(call, calls) {
+  KILN_EACH (call, calls) {
     const char *callee = kiln_attr_text(kiln_attr(*call, "callee"));
     if (!status && kiln_map_get(&missing, callee))
-      status = kiln_op_error(*call, "the function '%s' has no body here; name a library that has it "
-                                    "with --shared-libs", callee);
+      status = kiln_op_error(*call,
+                             "the function '%s' has no body here; name a library that has it "
+                             "with --shared-libs",
+                             callee);
   }
   free(calls.items);
   kiln_map_clear(&missing, NULL);
@@ -58,11 +63,11 @@ static void register_symbol(const KilnProgram *program, const char *name) {
 
 static void register_symbols(const KilnProgram *program) {
   // A gpu.binary is translated into calls that the module doesn't declare.
-  static const char *const launching[] = {"mgpuModuleLoad",   "mgpuModuleUnload",      "mgpuModuleGetFunction",
-                                          "mgpuStreamCreate", "mgpuStreamSynchronize", "mgpuStreamDestroy",
-                                          "mgpuLaunchKernel"};
+  static const char *const launching[] = {
+      "mgpuModuleLoad",        "mgpuModuleUnload",  "mgpuModuleGetFunction", "mgpuStreamCreate",
+      "mgpuStreamSynchronize", "mgpuStreamDestroy", "mgpuLaunchKernel"};
   MlirOperation module = program->module->op;
-  KILN_EACH_OP(op, kiln_body(module))
+  KILN_EACH_OP (op, kiln_body(module))
     if (is_external(op))
       register_symbol(program, kiln_symbol_name(op));
   for (size_t i = 0; program->uses_upstream_abi && i < KILN_COUNT(launching); i++)
@@ -72,7 +77,8 @@ static void register_symbols(const KilnProgram *program) {
 
 static KilnStatus connect_device(KilnProgram *program) {
   MlirOperation module = program->module->op;
-  program->uses_upstream_abi = kiln_find(module, "gpu.binary").ptr || kiln_lookup(module, "runOnVulkan").ptr ||
+  program->uses_upstream_abi = kiln_find(module, "gpu.binary").ptr ||
+                               kiln_lookup(module, "runOnVulkan").ptr ||
                                kiln_lookup(module, "mgpuLaunchKernel").ptr;
   if (!program->uses_upstream_abi && !kiln_lookup(module, "kiln_context_launch").ptr)
     return KILN_OK;
@@ -94,25 +100,31 @@ static KilnStatus compile(KilnProgram *program) {
   KILN_TRY(kiln_module_lower(module, "spirv"));
   // Optimizing takes longer than running host code that has no loop.
   bool has_loops = false;
-  KILN_EACH_OP(op, kiln_body(module->op))
-    has_loops |= kiln_op_is(op, "func.func|llvm.func") &&
-                 kiln_find(op, "scf.for*|scf.while|scf.parallel|affine.for|affine.parallel|linalg.*|cf.br|llvm.br").ptr;
+  KILN_EACH_OP (op, kiln_body(module->op))
+    has_loops |=
+        kiln_op_is(op, "func.func|llvm.func") &&
+        kiln_find(
+            op, "scf.for*|scf.while|scf.parallel|affine.for|affine.parallel|linalg.*|cf.br|llvm.br")
+            .ptr;
   KILN_TRY(kiln_pipeline_run(&module->environment.pipeline, "kiln-to-llvm", module->op));
   KILN_TRY(kiln_ir_verify(ir, module->op));
   KILN_TRY(check_calls(module));
   KILN_TRY(connect_device(program));
 
   int level = module->options.opt_level ? module->options.opt_level - 1 : has_loops ? 2 : 0;
-  program->engine = mlirExecutionEngineCreate(mlirModuleFromOperation(module->op), level, 0, NULL, false, false);
+  program->engine =
+      mlirExecutionEngineCreate(mlirModuleFromOperation(module->op), level, 0, NULL, false, false);
   if (mlirExecutionEngineIsNull(program->engine))
     return kiln_ir_take_errors(ir, "LLVM cannot compile the host code");
   register_symbols(program);
-  program->entry = (void (*)(void **))mlirExecutionEngineLookupPacked(program->engine, kiln_string(module->environment.entry));
+  program->entry = (void (*)(void **))mlirExecutionEngineLookupPacked(
+      program->engine, kiln_string(module->environment.entry));
   if (!program->entry)
     return kiln_error("LLVM cannot link the host code");
   program->context = kiln_context_create(module->session->memory, kiln_dispatch_dynamic, program);
   if (kiln_lookup(module->op, KILN_CONTEXT_GLOBAL).ptr)
-    *(KilnContext **)mlirExecutionEngineLookup(program->engine, kiln_string(KILN_CONTEXT_GLOBAL)) = program->context;
+    *(KilnContext **)mlirExecutionEngineLookup(program->engine, kiln_string(KILN_CONTEXT_GLOBAL)) =
+        program->context;
   mlirExecutionEngineInitialize(program->engine);
   mlirOperationDestroy(module->op);
   module->op.ptr = NULL;

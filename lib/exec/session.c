@@ -53,12 +53,15 @@ KilnStatus kiln_session_keep(KilnSession *session, const KilnArray *array) {
   if (!session->device || !size)
     return KILN_OK;
   const KilnBinding *unused;
-  KILN_TRY(kiln_memory_acquire(session->memory, &(KilnHostBinding){begin, 0, (int64_t)size, KILN_ACCESS_READ}, 1, &unused));
+  KILN_TRY(kiln_memory_acquire(
+      session->memory, &(KilnHostBinding){begin, 0, (int64_t)size, KILN_ACCESS_READ}, 1, &unused));
   return kiln_memory_release(session->memory);
 }
 
 KilnStatus kiln_session_fetch(KilnSession *session, const KilnArray *array) {
-  return kiln_array_count(array) ? kiln_memory_access(session->memory, array->data, KILN_ACCESS_READ) : KILN_OK;
+  return kiln_array_count(array)
+             ? kiln_memory_access(session->memory, array->data, KILN_ACCESS_READ)
+             : KILN_OK;
 }
 
 void kiln_session_release(KilnSession *session, const KilnArray *array) {

@@ -11,15 +11,17 @@ static KilnStatus read_parameter(MlirOperation function, MlirType type, KilnPara
     parameter->kind = KILN_TENSOR;
     for (layout.rank = 0; layout.rank < mlirShapedTypeGetRank(type); layout.rank++)
       layout.sizes[layout.rank] = mlirShapedTypeGetDimSize(type, layout.rank);
-    laid_out = mlirMemRefTypeContiguousGet(mlirF32TypeGet(mlirTypeGetContext(type)), layout.rank, layout.sizes,
-                                           mlirAttributeGetNull());
+    laid_out = mlirMemRefTypeContiguousGet(mlirF32TypeGet(mlirTypeGetContext(type)), layout.rank,
+                                           layout.sizes, mlirAttributeGetNull());
   } else if (mlirTypeIsAMemRef(type)) {
     parameter->kind = KILN_MEMREF;
   }
   bool is_array = kiln_layout_of(laid_out, &layout);
   if (!kiln_element_for_type(is_array ? kiln_element_type(type) : type, &parameter->element))
-    return kiln_type_error(function, "an entry function takes and returns integers, floats, and ranked "
-                                     "tensors and memrefs of them, not", type);
+    return kiln_type_error(function,
+                           "an entry function takes and returns integers, floats, and ranked "
+                           "tensors and memrefs of them, not",
+                           type);
   parameter->rank = layout.rank;
   parameter->offset = layout.offset;
   memcpy(parameter->sizes, layout.sizes, sizeof layout.sizes);
@@ -40,7 +42,9 @@ KilnStatus kiln_signature_read(MlirOperation function, KilnSignature *out_signat
     KILN_TRY(read_parameter(function, kiln_type_of(mlirBlockGetArgument(kiln_body(function), i)),
                             &out_signature->arguments[i]));
   for (int i = 0; i < results; i++)
-    KILN_TRY(read_parameter(function, is_llvm ? mlirLLVMFunctionTypeGetReturnType(type) : mlirFunctionTypeGetResult(type, i),
+    KILN_TRY(read_parameter(function,
+                            is_llvm ? mlirLLVMFunctionTypeGetReturnType(type)
+                                    : mlirFunctionTypeGetResult(type, i),
                             &out_signature->results[i]));
   return KILN_OK;
 }

@@ -212,8 +212,11 @@ MlirValue kiln_resize(KilnBuilder *b, MlirValue x, MlirType type, bool is_unsign
     return kiln_value(b, is_unsigned ? "arith.index_castui" : "arith.index_cast", type, x);
   if (mlirTypeIsAFloat(type))
     return kiln_value(b, widens ? "arith.extf" : "arith.truncf", type, x);
-  return kiln_value(b, !widens ? "arith.trunci" : is_unsigned ? "arith.extui" : "arith.extsi", type,
-                    x);
+  return kiln_value(b,
+                    !widens       ? "arith.trunci"
+                    : is_unsigned ? "arith.extui"
+                                  : "arith.extsi",
+                    type, x);
 }
 
 MlirValue kiln_bitcast(KilnBuilder *b, MlirValue x, MlirType type) {
@@ -241,11 +244,19 @@ const char *kiln_combining_op(MlirAttribute kind, MlirType type) {
   static const struct {
     const char *kind, *op, *float_op;
   } kinds[] = {
-      {"add>", "arith.addi", "arith.addf"}, {"mul>", "arith.muli", "arith.mulf"},
-      {"xor>", "arith.xori"}, {"or>", "arith.ori"}, {"and>", "arith.andi"},
-      {"minui>", "arith.minui"}, {"minsi>", "arith.minsi"}, {"maxui>", "arith.maxui"},
-      {"maxsi>", "arith.maxsi"}, {"minnumf>", NULL, "arith.minnumf"}, {"maxnumf>", NULL, "arith.maxnumf"},
-      {"minimumf>", NULL, "arith.minimumf"}, {"maximumf>", NULL, "arith.maximumf"},
+      {"add>", "arith.addi", "arith.addf"},
+      {"mul>", "arith.muli", "arith.mulf"},
+      {"xor>", "arith.xori"},
+      {"or>", "arith.ori"},
+      {"and>", "arith.andi"},
+      {"minui>", "arith.minui"},
+      {"minsi>", "arith.minsi"},
+      {"maxui>", "arith.maxui"},
+      {"maxsi>", "arith.maxsi"},
+      {"minnumf>", NULL, "arith.minnumf"},
+      {"maxnumf>", NULL, "arith.maxnumf"},
+      {"minimumf>", NULL, "arith.minimumf"},
+      {"maximumf>", NULL, "arith.maximumf"},
   };
   size_t i = 0;
   while (kind.ptr && i + 1 < KILN_COUNT(kinds) && !kiln_attr_mentions(kind, kinds[i].kind))

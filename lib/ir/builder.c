@@ -49,7 +49,8 @@ MlirOperation kiln_build_parts(KilnBuilder *b, const char *name, KilnOpParts par
   return kiln_insert(b, op);
 }
 
-MlirOperation kiln_build_like(KilnBuilder *b, MlirOperation op, KilnValues operands, KilnTypes results) {
+MlirOperation kiln_build_like(KilnBuilder *b, MlirOperation op, KilnValues operands,
+                              KilnTypes results) {
   MlirOperation copy = kiln_build(b, kiln_op_name(op), operands, results,
                                   .regions = (int)mlirOperationGetNumRegions(op));
   for (intptr_t i = 0; i < mlirOperationGetNumAttributes(op); i++) {
@@ -92,7 +93,7 @@ void kiln_inline_block(KilnBuilder *b, MlirBlock block, const MlirValue *argumen
   KilnMap map = {0};
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); i++)
     kiln_map_set(&map, mlirBlockGetArgument(block, i).ptr, arguments[i].ptr);
-  KILN_EACH_OP(op, block) {
+  KILN_EACH_OP (op, block) {
     if (!op_next.ptr) {
       for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
         out_results[i] = remap(&map, kiln_operand(op, i));

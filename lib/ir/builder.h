@@ -60,7 +60,8 @@ MlirValue kiln_unary(KilnBuilder *b, const char *name, MlirValue x);
 MlirValue kiln_binary(KilnBuilder *b, const char *name, MlirValue x, MlirValue y);
 
 // Builds an op with the name and attributes of `op`, and as many regions, still empty.
-MlirOperation kiln_build_like(KilnBuilder *b, MlirOperation op, KilnValues operands, KilnTypes results);
+MlirOperation kiln_build_like(KilnBuilder *b, MlirOperation op, KilnValues operands,
+                              KilnTypes results);
 
 MlirOperation kiln_insert(KilnBuilder *b, MlirOperation op);
 MlirOperation kiln_insert_clone(KilnBuilder *b, MlirOperation op);

@@ -49,8 +49,9 @@ KilnIr *kiln_ir_create(void) {
   mlirDialectRegistryDestroy(registry);
   mlirRegisterAllLLVMTranslations(ir->context);
   // The parser loads a dialect on demand, but building an op does not.
-  static const char *const built[] = {"affine", "arith", "bufferization", "cf", "func", "gpu", "linalg",
-                                      "llvm", "math", "memref", "scf", "spirv", "tensor", "vector"};
+  static const char *const built[] = {"affine", "arith",  "bufferization", "cf",    "func",
+                                      "gpu",    "linalg", "llvm",          "math",  "memref",
+                                      "scf",    "spirv",  "tensor",        "vector"};
   for (size_t i = 0; i < KILN_COUNT(built); i++)
     mlirContextGetOrLoadDialect(ir->context, kiln_string(built[i]));
   mlirContextAttachDiagnosticHandler(ir->context, handle_diagnostic, ir, NULL);
@@ -92,7 +93,8 @@ KilnStatus kiln_ir_verify(KilnIr *ir, MlirOperation op) {
 KilnStatus kiln_ir_transform(KilnIr *ir, MlirOperation payload, MlirOperation schedule) {
   MlirOperation entry = kiln_lookup(schedule, "__transform_main");
   if (!kiln_op_is(entry, "transform.named_sequence"))
-    return kiln_op_error(schedule, "the schedule has no transform.named_sequence @__transform_main");
+    return kiln_op_error(schedule,
+                         "the schedule has no transform.named_sequence @__transform_main");
   // The expensive checks stay on, because without them a stale handle crashes.
   MlirTransformOptions options = mlirTransformOptionsCreate();
   MlirLogicalResult result = mlirTransformApplyNamedSequence(payload, entry, schedule, options);
@@ -102,12 +104,12 @@ KilnStatus kiln_ir_transform(KilnIr *ir, MlirOperation payload, MlirOperation sc
 }
 
 KilnStatus kiln_ir_transform_with(KilnIr *ir, MlirOperation payload, const char *transform_ops) {
-  char *text = kiln_format(
-      "!op = !transform.any_op\n"
-      "module attributes {transform.with_named_sequence} {\n"
-      "transform.named_sequence @__transform_main(%%root: !op {transform.readonly}) {\n"
-      "%s\ntransform.yield\n}}",
-      transform_ops);
+  char *text =
+      kiln_format("!op = !transform.any_op\n"
+                  "module attributes {transform.with_named_sequence} {\n"
+                  "transform.named_sequence @__transform_main(%%root: !op {transform.readonly}) {\n"
+                  "%s\ntransform.yield\n}}",
+                  transform_ops);
   MlirOperation schedule = {NULL};
   KilnStatus status = kiln_ir_parse(ir, text, strlen(text), "<kiln>", &schedule);
   free(text);

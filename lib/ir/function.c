@@ -39,7 +39,7 @@ KilnValueList kiln_captured_values(MlirOperation op) {
   KilnValueList captured = {0};
   KilnMap seen = {0};
   KilnOpList inner = kiln_collect(op, "*");
-  KILN_EACH(user, inner) {
+  KILN_EACH (user, inner) {
     for (intptr_t i = 0; i < mlirOperationGetNumOperands(*user); i++) {
       MlirValue value = kiln_operand(*user, i);
       if (!kiln_is_inside(value, op) && !kiln_map_get(&seen, value.ptr)) {
@@ -65,12 +65,12 @@ bool kiln_call_reaches(const KilnMap *functions, MlirOperation op) {
 KilnMap kiln_functions_reaching(MlirOperation module, bool (*matches)(MlirOperation op)) {
   KilnMap reaching = {0};
   KilnOpList ops = kiln_collect(module, "*"), causes = {0};
-  KILN_EACH(op, ops)
+  KILN_EACH (op, ops)
     if (matches(*op) || kiln_op_is(*op, "func.call|func.call_indirect|llvm.call"))
       KILN_APPEND(causes, *op);
   for (bool grew = true; grew;) {
     grew = false;
-    KILN_EACH(op, causes) {
+    KILN_EACH (op, causes) {
       MlirOperation function = kiln_parent(*op, "func.func|llvm.func");
       const char *name = function.ptr ? kiln_symbol_name(function) : NULL;
       if (name && !kiln_map_get(&reaching, name) &&
@@ -87,7 +87,7 @@ KilnMap kiln_functions_reaching(MlirOperation module, bool (*matches)(MlirOperat
 
 KilnMap kiln_functions_by_name(MlirOperation module) {
   KilnMap functions = {0};
-  KILN_EACH_OP(op, kiln_body(module))
+  KILN_EACH_OP (op, kiln_body(module))
     if (kiln_op_is(op, "func.func|llvm.func"))
       kiln_map_set(&functions, kiln_symbol_name(op), op.ptr);
   return functions;

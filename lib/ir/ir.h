@@ -95,7 +95,8 @@ static inline bool kiln_has_attr(MlirOperation op, const char *name) {
 
 void kiln_set_flag(MlirOperation op, const char *name);
 
-// Whether the attribute's printed form holds `text`. C can read a dialect's attributes no other way.
+// Whether the attribute's printed form holds `text`. C can read a dialect's attributes no other
+// way.
 bool kiln_attr_mentions(MlirAttribute attribute, const char *text);
 
 // Lends a string attribute's text, or the last name of a symbol reference.

@@ -13,7 +13,7 @@ bool kiln_is_structured(MlirOperation op) {
 KilnOpList kiln_collect_structured(MlirOperation root) {
   KilnOpList ops = kiln_collect(root, "linalg.*");
   size_t kept = 0;
-  KILN_EACH(op, ops)
+  KILN_EACH (op, ops)
     if (kiln_is_structured(*op))
       ops.items[kept++] = *op;
   ops.count = kept;
@@ -169,7 +169,8 @@ bool kiln_linalg_is_product_sum(MlirOperation op, bool out_unsigned[2]) {
   if (!kiln_op_is(sum, "arith.addf|arith.addi"))
     return false;
   MlirValue old = mlirBlockGetArgument(kiln_body(op), 2);
-  MlirOperation product = kiln_definer(kiln_operand(sum, mlirValueEqual(kiln_operand(sum, 0), old)));
+  MlirOperation product =
+      kiln_definer(kiln_operand(sum, mlirValueEqual(kiln_operand(sum, 0), old)));
   if (!kiln_op_is(product, "arith.mulf|arith.muli"))
     return false;
   int seen = 0;
@@ -204,9 +205,9 @@ MlirOperation kiln_build_generic(KilnBuilder *b, KilnValues operands, int input_
     map_attrs[i] = mlirAffineMapAttrGet(maps[i]);
   MlirOperation op = kiln_build(
       b, "linalg.generic", operands, {results, tensor_types(operands, input_count, results)},
-      KILN_ATTRS(KILN_SEGMENTS(b, input_count, (int32_t)operands.count - input_count),
-                 {"indexing_maps",
-                  mlirArrayAttrGet(b->context, (intptr_t)operands.count, map_attrs)}),
+      KILN_ATTRS(
+          KILN_SEGMENTS(b, input_count, (int32_t)operands.count - input_count),
+          {"indexing_maps", mlirArrayAttrGet(b->context, (intptr_t)operands.count, map_attrs)}),
       .regions = 1);
   int loop_count = (int)mlirAffineMapGetNumDims(maps[0]);
   MlirAttribute *iterators = KILN_NEW(MlirAttribute, loop_count);
@@ -222,7 +223,8 @@ MlirOperation kiln_build_generic(KilnBuilder *b, KilnValues operands, int input_
 
 MlirOperation kiln_build_copy(KilnBuilder *b, MlirValue source, MlirValue target) {
   MlirType type = kiln_type_of(source), element = kiln_element_type(type);
-  MlirAffineMap identity = mlirAffineMapMultiDimIdentityGet(b->context, mlirShapedTypeGetRank(type));
+  MlirAffineMap identity =
+      mlirAffineMapMultiDimIdentityGet(b->context, mlirShapedTypeGetRank(type));
   MlirOperation op =
       kiln_build_generic(b, KILN_VALUES(source, target), 1, (MlirAffineMap[]){identity, identity});
   KilnBuilder body =
@@ -236,7 +238,9 @@ MlirOperation kiln_linalg_rebuild(KilnBuilder *b, MlirOperation op, const MlirVa
   MlirType *results = KILN_NEW(MlirType, values.count);
   KilnBuilder located = *b;
   located.location = mlirOperationGetLocation(op);
-  MlirOperation copy = kiln_build_like(&located, op, values, (KilnTypes){results, tensor_types(values, kiln_linalg_input_count(op), results)});
+  MlirOperation copy = kiln_build_like(
+      &located, op, values,
+      (KilnTypes){results, tensor_types(values, kiln_linalg_input_count(op), results)});
   free(results);
   MlirOperation donor = mlirOperationClone(op);
   mlirRegionTakeBody(mlirOperationGetRegion(copy, 0), mlirOperationGetRegion(donor, 0));
@@ -262,7 +266,8 @@ MlirOperation kiln_linalg_generalize(MlirOperation op) {
     mlirBlockAddArgument(kiln_body(generic), kiln_element_type(kiln_type_of(operands[i])),
                          b.location);
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, i), mlirOperationGetResult(generic, i));
+    mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, i),
+                                  mlirOperationGetResult(generic, i));
   mlirOperationDestroy(op);
   free(operands);
   free(maps);

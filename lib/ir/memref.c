@@ -81,8 +81,8 @@ bool kiln_memrefs_are_distinct(MlirValue a, MlirValue b) {
   int fresh = 0, known = 0;
   for (int i = 0; i < 2; i++) {
     fresh += kiln_op_is(kiln_definer(roots[i]), "memref.alloc|memref.alloca");
-    known += kiln_op_is(kiln_definer(roots[i]), "memref.get_global") ||
-             is_function_argument(roots[i]);
+    known +=
+        kiln_op_is(kiln_definer(roots[i]), "memref.get_global") || is_function_argument(roots[i]);
   }
   return !mlirValueEqual(roots[0], roots[1]) && fresh && fresh + known == 2;
 }
@@ -103,8 +103,12 @@ KilnLayoutValues kiln_build_layout_values(KilnBuilder *b, MlirValue memref) {
   }
   KilnLayoutValues values = {rank};
   for (int i = 0; i <= 2 * rank; i++) {
-    int64_t known = !i ? layout.offset : i <= rank ? layout.sizes[i - 1] : layout.strides[i - 1 - rank];
-    *(!i ? &values.offset : i <= rank ? &values.sizes[i - 1] : &values.strides[i - 1 - rank]) =
+    int64_t known = !i          ? layout.offset
+                    : i <= rank ? layout.sizes[i - 1]
+                                : layout.strides[i - 1 - rank];
+    *(!i          ? &values.offset
+      : i <= rank ? &values.sizes[i - 1]
+                  : &values.strides[i - 1 - rank]) =
         known == KILN_DYNAMIC ? mlirOperationGetResult(metadata, i + 1) : kiln_index(b, known);
   }
   return values;
@@ -139,9 +143,10 @@ MlirValue kiln_build_alloc_like(KilnBuilder *b, MlirValue shaped, MlirType eleme
 MlirValue kiln_build_alloc(KilnBuilder *b, MlirType element, int64_t count, bool in_workgroup) {
   MlirAttribute space =
       in_workgroup ? kiln_parse_attr(b, "#gpu.address_space<workgroup>") : mlirAttributeGetNull();
-  return kiln_result(kiln_build(
-      b, "memref.alloc", .results = KILN_TYPES(mlirMemRefTypeContiguousGet(element, 1, &count, space)),
-      .attrs = KILN_ATTRS(KILN_SEGMENTS(b, 0, 0))));
+  return kiln_result(
+      kiln_build(b, "memref.alloc",
+                 .results = KILN_TYPES(mlirMemRefTypeContiguousGet(element, 1, &count, space)),
+                 .attrs = KILN_ATTRS(KILN_SEGMENTS(b, 0, 0))));
 }
 
 MlirValue kiln_build_vector_load(KilnBuilder *b, MlirValue memref, MlirValue index, int64_t count) {

@@ -27,7 +27,8 @@ static MlirValue find_source(MlirValue value) {
 static KilnStatus read_operand(KilnNest *nest, KilnStep *step, int index) {
   KilnOperand *operand = &step->operands[index];
   MlirValue value = kiln_operand(step->op, index);
-  bool is_scalar = !kiln_type_is_memref(kiln_type_of(value)) && !mlirTypeIsATensor(kiln_type_of(value));
+  bool is_scalar =
+      !kiln_type_is_memref(kiln_type_of(value)) && !mlirTypeIsATensor(kiln_type_of(value));
   *operand = (KilnOperand){is_scalar ? value : find_source(value),
                            is_scalar ? kiln_type_of(value) : kiln_element_type(kiln_type_of(value)),
                            kiln_linalg_reads(step->op, index)};
@@ -38,7 +39,8 @@ static KilnStatus read_operand(KilnNest *nest, KilnStep *step, int index) {
   if (!mlirValueIsABlockArgument(operand->source) ||
       !kiln_layout_of(kiln_type_of(operand->source), &layout) || !kiln_layout_is_static(&layout) ||
       layout.rank != mlirAffineMapGetNumResults(map))
-    return kiln_op_error(step->op, "operand %d is not a tile of one of the kernel's arguments", index);
+    return kiln_op_error(step->op, "operand %d is not a tile of one of the kernel's arguments",
+                         index);
   if (!kiln_type_bits(operand->element))
     return kiln_type_error(step->op, "linalg on the device takes integers and floats, not",
                            operand->element);

@@ -131,14 +131,14 @@ void kiln_replace(MlirOperation op, MlirValue value) {
 }
 
 void kiln_move_body(MlirBlock block, MlirOperation anchor) {
-  KILN_EACH_OP(op, block)
+  KILN_EACH_OP (op, block)
     if (op_next.ptr)
       mlirOperationMoveBefore(op, anchor);
 }
 
 size_t kiln_use_count(MlirValue value) {
   size_t count = 0;
-  KILN_EACH_USE(use, value)
+  KILN_EACH_USE (use, value)
     count++;
   return count;
 }
@@ -178,7 +178,7 @@ const char *kiln_attr_text(MlirAttribute attribute) {
 }
 
 MlirOperation kiln_lookup(MlirOperation module, const char *name) {
-  KILN_EACH_OP(op, kiln_body(module))
+  KILN_EACH_OP (op, kiln_body(module))
     if (strcmp(kiln_symbol_name(op), name) == 0)
       return op;
   return (MlirOperation){NULL};

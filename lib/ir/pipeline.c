@@ -156,7 +156,8 @@ static KilnStatus parse_element(Pipeline *pipeline, MlirOpPassManager manager, c
   for (const KilnPass *pass = pipeline->options->passes; pass->name; pass++)
     if (kiln_string_is(name, pass->name))
       return add_c_pass(pipeline, manager, pass, options);
-  return add_upstream_pass(manager, (MlirStringRef){name.data, (size_t)(pipeline->next - name.data)});
+  return add_upstream_pass(manager,
+                           (MlirStringRef){name.data, (size_t)(pipeline->next - name.data)});
 }
 
 static KilnStatus parse_list(Pipeline *pipeline, MlirOpPassManager manager, const char *anchor,
@@ -183,12 +184,13 @@ KilnStatus kiln_pipeline_run(const KilnPipelineOptions *options, const char *tex
   if (options->time_passes)
     mlirPassManagerEnableTiming(manager);
   Pipeline pipeline = {options, text, text};
-  KilnStatus status =
-      parse_list(&pipeline, mlirPassManagerGetAsOpPassManager(manager), kiln_op_name(root), 0, '\0');
+  KilnStatus status = parse_list(&pipeline, mlirPassManagerGetAsOpPassManager(manager),
+                                 kiln_op_name(root), 0, '\0');
   if (!status && mlirLogicalResultIsFailure(mlirPassManagerRunOnOp(manager, root)))
-    status = pipeline.failure ? pipeline.failure : kiln_ir_take_errors(options->ir, "a pass failed");
+    status =
+        pipeline.failure ? pipeline.failure : kiln_ir_take_errors(options->ir, "a pass failed");
   mlirPassManagerDestroy(manager);
-  KILN_EACH(instance, pipeline.instances) {
+  KILN_EACH (instance, pipeline.instances) {
     free((*instance)->options);
     free(*instance);
   }

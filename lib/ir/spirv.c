@@ -35,7 +35,8 @@ MlirAttribute kiln_composite_position(KilnBuilder *b, int64_t index) {
   return mlirArrayAttrGet(b->context, 1, (MlirAttribute[]){kiln_int_attr(b, 32, index)});
 }
 
-MlirValue kiln_composite_extract(KilnBuilder *b, MlirValue composite, MlirType type, int64_t index) {
+MlirValue kiln_composite_extract(KilnBuilder *b, MlirValue composite, MlirType type,
+                                 int64_t index) {
   return kiln_result(kiln_build(b, "spirv.CompositeExtract", {&composite, 1}, {&type, 1},
                                 KILN_ATTRS({"indices", kiln_composite_position(b, index)})));
 }
@@ -57,22 +58,23 @@ MlirOperation kiln_declare_variable(KilnBuilder *b, const char *name, MlirType p
 }
 
 MlirValue kiln_variable_address(KilnBuilder *b, MlirOperation variable) {
-  return kiln_result(
-      kiln_build(b, "spirv.mlir.addressof",
-                 .results = KILN_TYPES(mlirTypeAttrGetValue(kiln_attr(variable, "type"))),
-                 .attrs = KILN_ATTRS({"variable", kiln_symbol_attr(b, kiln_symbol_name(variable))})));
+  return kiln_result(kiln_build(
+      b, "spirv.mlir.addressof",
+      .results = KILN_TYPES(mlirTypeAttrGetValue(kiln_attr(variable, "type"))),
+      .attrs = KILN_ATTRS({"variable", kiln_symbol_attr(b, kiln_symbol_name(variable))})));
 }
 
 MlirAttribute kiln_scope_attr(KilnBuilder *b, const char *scope) {
   return kiln_parse_attr(b, "#spirv.scope<%s>", scope);
 }
 
-MlirValue kiln_build_matrix_multiply_add(KilnBuilder *b, MlirValue lhs, MlirValue rhs, MlirValue sum,
-                                         bool is_signed) {
+MlirValue kiln_build_matrix_multiply_add(KilnBuilder *b, MlirValue lhs, MlirValue rhs,
+                                         MlirValue sum, bool is_signed) {
   MlirAttribute signs = {NULL};
   if (is_signed)
     signs = kiln_parse_attr(b, "#spirv.cooperative_matrix_operands_khr<"
                                "ASigned|BSigned|CSigned|ResultSigned>");
   return kiln_result(kiln_build(b, "spirv.KHR.CooperativeMatrixMulAdd", KILN_VALUES(lhs, rhs, sum),
-                                KILN_TYPES(kiln_type_of(sum)), KILN_ATTRS({"matrix_operands", signs})));
+                                KILN_TYPES(kiln_type_of(sum)),
+                                KILN_ATTRS({"matrix_operands", signs})));
 }

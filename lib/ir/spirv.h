@@ -8,7 +8,8 @@
 MlirType kiln_matrix_type(KilnBuilder *b, int64_t rows, int64_t columns, MlirType element,
                           const char *use);
 
-MlirValue kiln_build_matrix_multiply_add(KilnBuilder *b, MlirValue lhs, MlirValue rhs, MlirValue sum, bool is_signed);
+MlirValue kiln_build_matrix_multiply_add(KilnBuilder *b, MlirValue lhs, MlirValue rhs,
+                                         MlirValue sum, bool is_signed);
 
 MlirType kiln_pointer_type(KilnBuilder *b, MlirType pointee, const char *storage);
 

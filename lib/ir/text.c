@@ -30,10 +30,10 @@ char *kiln_attr_print(MlirAttribute attribute) {
 
 static char *find_file_position(MlirLocation location) {
   if (mlirLocationIsAFileLineColRange(location))
-    return kiln_format(
-        "%s:%d:%d", mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(location)).data,
-        mlirLocationFileLineColRangeGetStartLine(location),
-        mlirLocationFileLineColRangeGetStartColumn(location));
+    return kiln_format("%s:%d:%d",
+                       mlirIdentifierStr(mlirLocationFileLineColRangeGetFilename(location)).data,
+                       mlirLocationFileLineColRangeGetStartLine(location),
+                       mlirLocationFileLineColRangeGetStartColumn(location));
   if (mlirLocationIsAName(location))
     return find_file_position(mlirLocationNameGetChildLoc(location));
   if (mlirLocationIsACallSite(location))

@@ -17,7 +17,8 @@ int kiln_type_bits(MlirType type) {
 // LLVM pads integers, and the last dimension of vectors, to a power of two.
 int64_t kiln_type_bytes(MlirType type) {
   if (!mlirTypeIsAVector(type))
-    return kiln_type_bits(type) ? kiln_next_power_of_two(kiln_ceil_div(kiln_type_bits(type), 8)) : 0;
+    return kiln_type_bits(type) ? kiln_next_power_of_two(kiln_ceil_div(kiln_type_bits(type), 8))
+                                : 0;
   int64_t rank = mlirShapedTypeGetRank(type);
   int64_t last = rank ? mlirShapedTypeGetDimSize(type, rank - 1) : 1;
   return kiln_shape_count(type) / last * kiln_next_power_of_two(last) *

@@ -12,8 +12,9 @@ static MlirType array_type(KilnBuilder *b, const KilnMatmul *matmul, int array) 
   int rank = kiln_matmul_shape(matmul, array, sizes);
   for (int dim = 0; matmul->dynamic && dim < rank; dim++)
     sizes[dim] = KILN_DYNAMIC;
-  return mlirMemRefTypeContiguousGet(kiln_type_for_element(b->context, kiln_matmul_element(matmul, array)),
-                                     rank, sizes, mlirAttributeGetNull());
+  return mlirMemRefTypeContiguousGet(
+      kiln_type_for_element(b->context, kiln_matmul_element(matmul, array)), rank, sizes,
+      mlirAttributeGetNull());
 }
 
 static MlirType element_of(MlirValue memref) {
@@ -30,34 +31,46 @@ static KilnBuilder open_body(KilnBuilder *b, MlirOperation op, MlirValue out_arg
   return kiln_builder_at_end(block, b->location);
 }
 
-static void build_product(KilnBuilder *b, const KilnMatmul *matmul, MlirValue lhs, MlirValue rhs, MlirValue result) {
+static void build_product(KilnBuilder *b, const KilnMatmul *matmul, MlirValue lhs, MlirValue rhs,
+                          MlirValue result) {
   const char *batch = matmul->batch ? "b, " : "";
-  MlirAttribute maps = kiln_parse_attr(
-      b, "[affine_map<(%sm, n, k) -> (%s%s)>, affine_map<(%sm, n, k) -> (%s%s)>, affine_map<(%sm, n, k) -> (%s%s)>]",
-      batch, batch, matmul->transpose_a ? "k, m" : "m, k", batch, batch, matmul->transpose_b ? "n, k" : "k, n",
-      batch, batch, matmul->transpose_c ? "n, m" : "m, n");
+  MlirAttribute maps = kiln_parse_attr(b,
+                                       "[affine_map<(%sm, n, k) -> (%s%s)>, affine_map<(%sm, n, k) "
+                                       "-> (%s%s)>, affine_map<(%sm, n, k) -> (%s%s)>]",
+                                       batch, batch, matmul->transpose_a ? "k, m" : "m, k", batch,
+                                       batch, matmul->transpose_b ? "n, k" : "k, n", batch, batch,
+                                       matmul->transpose_c ? "n, m" : "m, n");
   bool is_unsigned = kiln_element_info(kiln_matmul_element(matmul, KILN_MATMUL_A))->is_unsigned;
-  const char *name = matmul->transpose_c ? "linalg.contract" : matmul->batch ? "linalg.batch_matmul" : "linalg.matmul";
-  MlirOperation op = kiln_build(
-      b, name, KILN_VALUES(lhs, rhs, result),
-      .attrs = KILN_ATTRS(KILN_SEGMENTS(b, 2, 1), {"indexing_maps", maps},
-                          {"cast", is_unsigned ? kiln_parse_attr(b, "#linalg.type_fn<cast_unsigned>")
-                                               : mlirAttributeGetNull()}),
-      .regions = 1);
+  const char *name = matmul->transpose_c ? "linalg.contract"
+                     : matmul->batch     ? "linalg.batch_matmul"
+                                         : "linalg.matmul";
+  MlirOperation op =
+      kiln_build(b, name, KILN_VALUES(lhs, rhs, result),
+                 .attrs = KILN_ATTRS(
+                     KILN_SEGMENTS(b, 2, 1), {"indexing_maps", maps},
+                     {"cast", is_unsigned ? kiln_parse_attr(b, "#linalg.type_fn<cast_unsigned>")
+                                          : mlirAttributeGetNull()}),
+                 .regions = 1);
   MlirValue in[3];
   KilnBuilder body = open_body(b, op, in);
   MlirType type = element_of(result);
   bool is_float = mlirTypeIsAFloat(type);
-  MlirValue x = kiln_resize(&body, in[0], type, is_unsigned), y = kiln_resize(&body, in[1], type, is_unsigned);
+  MlirValue x = kiln_resize(&body, in[0], type, is_unsigned),
+            y = kiln_resize(&body, in[1], type, is_unsigned);
   MlirValue product = kiln_binary(&body, is_float ? "arith.mulf" : "arith.muli", x, y);
-  kiln_build(&body, "linalg.yield", KILN_VALUES(kiln_binary(&body, is_float ? "arith.addf" : "arith.addi", in[2], product)));
+  kiln_build(
+      &body, "linalg.yield",
+      KILN_VALUES(kiln_binary(&body, is_float ? "arith.addf" : "arith.addi", in[2], product)));
 }
 
-static void build_bias_relu(KilnBuilder *b, const KilnMatmul *matmul, MlirValue product, MlirValue bias, MlirValue result) {
-  intptr_t rank = mlirShapedTypeGetRank(kiln_type_of(result)), column = rank - 1 - matmul->transpose_c;
+static void build_bias_relu(KilnBuilder *b, const KilnMatmul *matmul, MlirValue product,
+                            MlirValue bias, MlirValue result) {
+  intptr_t rank = mlirShapedTypeGetRank(kiln_type_of(result)),
+           column = rank - 1 - matmul->transpose_c;
   MlirAffineMap identity = mlirAffineMapMultiDimIdentityGet(b->context, rank);
-  MlirOperation op = kiln_build_generic(b, KILN_VALUES(product, bias, result), 2,
-                                        (MlirAffineMap[]){identity, mlirAffineMapGetSubMap(identity, 1, &column), identity});
+  MlirOperation op = kiln_build_generic(
+      b, KILN_VALUES(product, bias, result), 2,
+      (MlirAffineMap[]){identity, mlirAffineMapGetSubMap(identity, 1, &column), identity});
   MlirValue in[3];
   KilnBuilder body = open_body(b, op, in);
   bool is_float = mlirTypeIsAFloat(element_of(result));
@@ -76,12 +89,15 @@ MlirOperation kiln_matmul_build(MlirContext context, const KilnMatmul *matmul) {
   int count = 3 + matmul->bias_relu;
   for (int i = 0; i < count; i++)
     types[i] = array_type(&b, matmul, i);
-  MlirOperation function = kiln_build_function(&b, "matmul", (KilnTypes){types, (size_t)count}, (KilnTypes){0}, false);
+  MlirOperation function =
+      kiln_build_function(&b, "matmul", (KilnTypes){types, (size_t)count}, (KilnTypes){0}, false);
   b = kiln_builder_at_end(kiln_body(function), location);
   for (int i = 0; i < count; i++)
     arrays[i] = mlirBlockGetArgument(b.block, i);
 
-  MlirValue result = arrays[KILN_MATMUL_C], product = matmul->bias_relu ? kiln_build_alloc_like(&b, result, element_of(result)) : result;
+  MlirValue result = arrays[KILN_MATMUL_C],
+            product =
+                matmul->bias_relu ? kiln_build_alloc_like(&b, result, element_of(result)) : result;
   if (!matmul->accumulate)
     mlirLinalgFillBuiltinNamedOpRegion(
         kiln_build(&b, "linalg.fill", KILN_VALUES(kiln_number(&b, element_of(result), 0), product),

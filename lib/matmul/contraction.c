@@ -2,7 +2,8 @@
 
 #include "support/integers.h"
 
-int64_t kiln_adjacent_run(const KilnNest *nest, const KilnOperand *operand, const KilnGroup *group) {
+int64_t kiln_adjacent_run(const KilnNest *nest, const KilnOperand *operand,
+                          const KilnGroup *group) {
   int inner = kiln_group_innermost(group);
   if (inner < 0 || operand->strides[inner] != 1)
     return 1;
@@ -45,9 +46,9 @@ KilnContraction kiln_contraction_of(const KilnNest *nest) {
     const KilnOperand *input = &inputs[side];
     bool k_major = innermost_stride(input, &c.k) <= innermost_stride(input, &c.rows[side]);
     int64_t run = kiln_adjacent_run(nest, input, k_major ? &c.k : &c.rows[side]);
-    c.problem.sides[side] = (KilnSide){element_of(input, nest->is_unsigned[side]),
-                                       c.rows[side].extent, k_major,
-                                       run * kiln_type_bytes(input->element) == 16};
+    c.problem.sides[side] =
+        (KilnSide){element_of(input, nest->is_unsigned[side]), c.rows[side].extent, k_major,
+                   run * kiln_type_bytes(input->element) == 16};
   }
   return c;
 }

@@ -72,8 +72,8 @@ static void lay_out_side(const KilnProblem *problem, const KilnConfig *config, i
   int64_t bytes = kiln_element_bytes(problem->sides[side].element), tile = config->tile[side];
   bool packed = config->pack[side] == KILN_YES && config->form != KILN_FORM_FRAGMENT;
   bool wants_k_major = g->unit_k > 1;
-  g->k_major[side] = packed || (wants_k_major && !g->uses_matrices) ? wants_k_major
-                                                                    : problem->sides[side].k_major;
+  g->k_major[side] =
+      packed || (wants_k_major && !g->uses_matrices) ? wants_k_major : problem->sides[side].k_major;
   if (g->uses_matrices) {
     g->pitch[side] = kiln_padded_pitch((g->k_major[side] ? config->tile_k : tile) * bytes);
     g->words[side] = g->pitch[side] * (g->k_major[side] ? tile : config->tile_k);
@@ -86,8 +86,8 @@ static void lay_out_side(const KilnProblem *problem, const KilnConfig *config, i
 // Has room for either orientation, each with padded rows.
 static int64_t slab_words(const KilnConfig *config, const KilnGeometry *g, int64_t units) {
   int64_t rows = config->workers[0] * g->unit[0], columns = units * config->workers[1] * g->unit[1];
-  return config->workers_k * kiln_max(rows * kiln_padded_pitch(4 * columns),
-                                      columns * kiln_padded_pitch(4 * rows));
+  return config->workers_k *
+         kiln_max(rows * kiln_padded_pitch(4 * columns), columns * kiln_padded_pitch(4 * rows));
 }
 
 KilnGeometry kiln_geometry_of(const KilnProblem *problem, const KilnDeviceInfo *device,
@@ -105,8 +105,8 @@ KilnGeometry kiln_geometry_of(const KilnProblem *problem, const KilnDeviceInfo *
   }
   if (config->form != KILN_FORM_FRAGMENT)
     g.shared_words = kiln_min(config->stages, g.turns) * (g.words[0] + g.words[1]);
-  int64_t room = kiln_min(kiln_max(g.shared_words, PREFERRED_SLAB_WORDS),
-                          device->max_shared_bytes / 4);
+  int64_t room =
+      kiln_min(kiln_max(g.shared_words, PREFERRED_SLAB_WORDS), device->max_shared_bytes / 4);
   g.slab_units = kiln_max(g.units[1], 1);
   while (g.slab_units > 1 &&
          (g.units[1] % g.slab_units || slab_words(config, &g, g.slab_units) > room))
@@ -116,7 +116,8 @@ KilnGeometry kiln_geometry_of(const KilnProblem *problem, const KilnDeviceInfo *
   return g;
 }
 
-static KilnStatus check_limits(const KilnDeviceInfo *device, int64_t threads, int64_t shared_bytes) {
+static KilnStatus check_limits(const KilnDeviceInfo *device, int64_t threads,
+                               int64_t shared_bytes) {
   KILN_TRY(kiln_device_check_block(device, (int64_t[]){threads, 1, 1}));
   if (shared_bytes > device->max_shared_bytes)
     return kiln_error("it takes %" PRId64 " bytes of shared memory; '%s' has %" PRId64,
@@ -153,9 +154,10 @@ static KilnStatus check_matrices(const KilnProblem *problem, const KilnDeviceInf
 static KilnStatus check_scratch(const KilnProblem *problem, const KilnDeviceInfo *device,
                                 const KilnConfig *config, const KilnGeometry *g) {
   const KilnSide *sides = problem->sides;
-  double largest = g->splits == 1 ? 0
-                                  : (double)g->splits * (double)sides[0].rows * (double)sides[1].rows *
-                                        kiln_element_bytes(kiln_problem_accumulator(problem));
+  double largest = g->splits == 1
+                       ? 0
+                       : (double)g->splits * (double)sides[0].rows * (double)sides[1].rows *
+                             kiln_element_bytes(kiln_problem_accumulator(problem));
   for (int side = 0; side < 2 && config->form != KILN_FORM_STREAM; side++) {
     double packed = (double)kiln_round_up(sides[side].rows, config->tile[side]) *
                     (double)(g->splits * g->turns * config->tile_k) *
@@ -189,7 +191,8 @@ KilnStatus kiln_config_check(const KilnProblem *problem, const KilnDeviceInfo *d
   if (config->form != KILN_FORM_FRAGMENT && config->stages > 2)
     return kiln_error("only form=fragment takes more than 2 stages");
   if (g.units[0] * g.units[1] * g.steps > MAX_UNROLLED_PRODUCTS ||
-      (config->form != KILN_FORM_FRAGMENT && g.words[0] + g.words[1] > MAX_STAGED_WORDS * g.threads))
+      (config->form != KILN_FORM_FRAGMENT &&
+       g.words[0] + g.words[1] > MAX_STAGED_WORDS * g.threads))
     return kiln_error("a worker's share of a tile is too large; add workers");
   return check_limits(device, g.threads, 4 * g.shared_words);
 }

@@ -28,8 +28,12 @@ static void plan_stream(const Planner *planner, KilnConfig *config) {
   int64_t threads = kiln_max(kiln_min(planner->device->max_threads, 256) >> planner->restraint, 1);
   int64_t across = large->k_major ? 1 : kiln_alignment_of(large->rows, run);
   choose(&config->workers[!wide], 1);
-  choose(&config->tile[!wide], config->workers[!wide] * kiln_alignment_of(problem->sides[!wide].rows, 4));
-  choose(&config->workers[wide], large->k_major ? 1 : kiln_min(kiln_min(4 * run / across, threads), kiln_next_power_of_two(large->rows / across)));
+  choose(&config->tile[!wide],
+         config->workers[!wide] * kiln_alignment_of(problem->sides[!wide].rows, 4));
+  choose(&config->workers[wide], large->k_major
+                                     ? 1
+                                     : kiln_min(kiln_min(4 * run / across, threads),
+                                                kiln_next_power_of_two(large->rows / across)));
   choose(&config->tile[wide], config->workers[wide] * across);
   int64_t spare = kiln_max(threads / (config->workers[0] * config->workers[1]), 1);
   choose(&config->workers_k, kiln_min(spare, kiln_next_power_of_two(problem->k / (4 * run))));
@@ -43,13 +47,20 @@ static void plan_tiles(const Planner *planner, KilnConfig *config) {
   int64_t unit[2] = {matrices ? config->matrix[0] : 4, matrices ? config->matrix[1] : 4};
   int64_t tile[2];
   for (int side = 0; side < 2; side++)
-    tile[side] = kiln_max(kiln_min(kiln_min(128 >> planner->restraint / 2, matrices ? 8 * unit[side] : 128), kiln_next_power_of_two(problem->sides[side].rows)), unit[side]);
-  while (tile_count(problem, tile) < planner->device->compute_units * 3 / 4 && tile[0] * tile[1] > 32 * 32)
+    tile[side] =
+        kiln_max(kiln_min(kiln_min(128 >> planner->restraint / 2, matrices ? 8 * unit[side] : 128),
+                          kiln_next_power_of_two(problem->sides[side].rows)),
+                 unit[side]);
+  while (tile_count(problem, tile) < planner->device->compute_units * 3 / 4 &&
+         tile[0] * tile[1] > 32 * 32)
     tile[tile[1] > tile[0]] /= 2;
   for (int side = 0; side < 2; side++) {
-    choose(&config->tile[side], kiln_round_up(tile[side], unit[side] * kiln_max(config->workers[side], 1)));
+    choose(&config->tile[side],
+           kiln_round_up(tile[side], unit[side] * kiln_max(config->workers[side], 1)));
     int64_t units = kiln_max(config->tile[side] / unit[side], 1);
-    choose(&config->workers[side], kiln_alignment_of(units, matrices ? (units > 8 ? 4 : 2) : kiln_max(16 >> planner->restraint / 2, 1)));
+    choose(&config->workers[side],
+           kiln_alignment_of(units, matrices ? (units > 8 ? 4 : 2)
+                                             : kiln_max(16 >> planner->restraint / 2, 1)));
   }
   choose(&config->workers_k, 1);
   int64_t bytes = kiln_element_bytes(problem->sides[0].element);
@@ -63,7 +74,8 @@ static void plan_tiles(const Planner *planner, KilnConfig *config) {
 static KilnStatus complete(const Planner *planner, KilnFragmentTest test, KilnConfig *config) {
   const KilnProblem *problem = planner->problem;
   const KilnMatrixShape *shape = kiln_find_matrix_shape(problem, planner->device, config);
-  if (kiln_min(problem->sides[0].rows, problem->sides[1].rows) <= 4 || kiln_element_bytes(problem->result) == 8)
+  if (kiln_min(problem->sides[0].rows, problem->sides[1].rows) <= 4 ||
+      kiln_element_bytes(problem->result) == 8)
     choose(&config->form, KILN_FORM_STREAM);
   choose(&config->form, shape ? KILN_FORM_SHARED : KILN_FORM_SIMT);
   choose(&config->narrow, KILN_NO);

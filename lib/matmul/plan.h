@@ -28,8 +28,8 @@ typedef struct {
   int64_t units[2];        // To a worker.
   int64_t steps;           // Multiply-adds along K, to a worker and a turn.
   int64_t threads;
-  int64_t turns, splits;   // Turns of the K loop in each split of K.
-  bool k_major[2];         // Whether an operand's staged chunks run along K.
+  int64_t turns, splits; // Turns of the K loop in each split of K.
+  bool k_major[2];       // Whether an operand's staged chunks run along K.
   int64_t pitch[2], words[2];
   int64_t slab_units, slab_words; // The part of the result that passes through at once.
   int64_t shared_words;

@@ -64,14 +64,15 @@ static void write_tiling(const KilnNest *nest, KilnConfig *config, FILE *out) {
 
 void kiln_schedule_write_part(const KilnNest *nest, const KilnConfig *config, FILE *out) {
   char *name = kiln_attr_print(kiln_attr(nest->function, "sym_name"));
-  fprintf(out,
-          "    transform.sequence %%module : !op failures(propagate) {\n"
-          "    ^bb0(%%all: !op):\n"
-          "      %%kernel = transform.structured.match attributes {sym_name = %s} in %%all\n"
-          "          : (!op) -> !op\n"
-          "      %%result = transform.structured.match\n"
-          "          ops {[\"bufferization.materialize_in_destination\"]} in %%kernel : (!op) -> !op\n",
-          name);
+  fprintf(
+      out,
+      "    transform.sequence %%module : !op failures(propagate) {\n"
+      "    ^bb0(%%all: !op):\n"
+      "      %%kernel = transform.structured.match attributes {sym_name = %s} in %%all\n"
+      "          : (!op) -> !op\n"
+      "      %%result = transform.structured.match\n"
+      "          ops {[\"bufferization.materialize_in_destination\"]} in %%kernel : (!op) -> !op\n",
+      name);
   free(name);
   KilnConfig knobs = *config;
   write_tiling(nest, &knobs, out);
@@ -132,7 +133,8 @@ KilnStatus kiln_schedule_read_config(const KilnNest *nest, KilnConfig *out_confi
   KilnContraction contraction = kiln_contraction_of(nest);
   for (int side = 0; side < 2; side++) {
     int loop = kiln_sole_loop(&contraction.rows[side]), operand, dim;
-    if (out_config->tile[side] || loop < 0 || !kiln_linalg_extent_source(root, loop, &operand, &dim))
+    if (out_config->tile[side] || loop < 0 ||
+        !kiln_linalg_extent_source(root, loop, &operand, &dim))
       continue;
     out_config->tile[side] = whole_tile_size(kiln_operand(root, operand), dim);
   }

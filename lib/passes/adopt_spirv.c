@@ -9,7 +9,7 @@
 KilnStatus kiln_adopt_spirv(const KilnPassCall *call) {
   KilnOpList modules = kiln_collect(call->root, "gpu.module");
   bool adopted = false;
-  KILN_EACH(module, modules) {
+  KILN_EACH (module, modules) {
     char *name = kiln_format("__spv__%s", kiln_symbol_name(*module));
     MlirOperation spirv = kiln_lookup(call->root, name);
     free(name);

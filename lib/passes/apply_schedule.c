@@ -35,7 +35,7 @@ KilnStatus kiln_plan_schedule(const KilnPassCall *call, char **out_text) {
   KilnText text;
   kiln_schedule_write_opening(kiln_text_open(&text));
   KilnStatus status = KILN_OK;
-  KILN_EACH_OP(function, kiln_body(call->root))
+  KILN_EACH_OP (function, kiln_body(call->root))
     if (!status && awaits_schedule(function))
       status = plan_function(call, function, text.file);
   kiln_schedule_write_closing(text.file);

@@ -22,7 +22,8 @@ static KilnStatus redirect_allocation(MlirOperation op, void *host) {
     if (strcmp(kiln_attr_text(kiln_attr(op, "callee")), allocators[i].upstream) != 0)
       continue;
     KilnBuilder b = kiln_builder_before(op);
-    mlirOperationSetOperands(op, 2, (MlirValue[]){kiln_host_context(host, &b), kiln_operand(op, 0)});
+    mlirOperationSetOperands(op, 2,
+                             (MlirValue[]){kiln_host_context(host, &b), kiln_operand(op, 0)});
     kiln_set_attr(op, "operandSegmentSizes", KILN_SEGMENTS(&b, 2, 0).value);
     kiln_set_attr(op, "callee", kiln_symbol_attr(&b, allocators[i].kiln));
   }
@@ -36,7 +37,8 @@ static void redeclare_allocators(MlirOperation module) {
       continue;
     KilnBuilder b = kiln_builder_before(function);
     kiln_set_attr(function, "sym_name", kiln_text_attr(&b, allocators[i].kiln));
-    kiln_set_attr(function, "function_type", mlirTypeAttrGet(kiln_parse_type(&b, "%s", allocators[i].type)));
+    kiln_set_attr(function, "function_type",
+                  mlirTypeAttrGet(kiln_parse_type(&b, "%s", allocators[i].type)));
   }
 }
 
@@ -50,9 +52,11 @@ static bool may_fail(MlirOperation op) {
 static MlirBlock add_return_block(MlirOperation function) {
   KilnBuilder b = kiln_builder_at_end(kiln_add_block(function, 0, (KilnTypes){0}),
                                       mlirOperationGetLocation(function));
-  MlirType type = mlirLLVMFunctionTypeGetReturnType(mlirTypeAttrGetValue(kiln_attr(function, "function_type")));
+  MlirType type =
+      mlirLLVMFunctionTypeGetReturnType(mlirTypeAttrGetValue(kiln_attr(function, "function_type")));
   bool is_void = mlirTypeEqual(type, mlirLLVMVoidTypeGet(b.context));
-  MlirValue zero = is_void ? (MlirValue){NULL} : kiln_result(kiln_build(&b, "llvm.mlir.zero", .results = {&type, 1}));
+  MlirValue zero = is_void ? (MlirValue){NULL}
+                           : kiln_result(kiln_build(&b, "llvm.mlir.zero", .results = {&type, 1}));
   kiln_build(&b, "llvm.return", {&zero, !is_void});
   return b.block;
 }
@@ -69,8 +73,9 @@ static void return_on_error(KilnHost *host, MlirOperation call, MlirBlock return
   MlirValue status = kiln_value(&b, "llvm.load", word, kiln_host_context(host, &b));
   MlirValue zero = kiln_result(kiln_build(&b, "llvm.mlir.zero", .results = {&word, 1}));
   enum { NOT_EQUAL = 1 };
-  MlirOperation failed = kiln_build(&b, "llvm.icmp", KILN_VALUES(status, zero), KILN_TYPES(kiln_int_type(&b, 1)),
-                                    KILN_ATTRS({"predicate", kiln_int_attr(&b, 64, NOT_EQUAL)}));
+  MlirOperation failed =
+      kiln_build(&b, "llvm.icmp", KILN_VALUES(status, zero), KILN_TYPES(kiln_int_type(&b, 1)),
+                 KILN_ATTRS({"predicate", kiln_int_attr(&b, 64, NOT_EQUAL)}));
   kiln_build(&b, "llvm.cond_br", KILN_VALUES(kiln_result(failed)),
              .attrs = KILN_ATTRS(KILN_SEGMENTS(&b, 1, 0, 0)),
              .successors = {(MlirBlock[]){return_block, rest}, 2});
@@ -92,7 +97,7 @@ KilnStatus kiln_check_status(const KilnPassCall *call) {
   KilnHost host = kiln_host_open(call->root);
   KilnStatus status = kiln_rewrite_each(call->root, "llvm.call", redirect_allocation, &host);
   KilnMap failing = kiln_functions_reaching(call->root, may_fail);
-  KILN_EACH_OP(function, kiln_body(call->root))
+  KILN_EACH_OP (function, kiln_body(call->root))
     if (kiln_op_is(function, "llvm.func") && kiln_map_get(&failing, kiln_symbol_name(function)) &&
         !kiln_has_attr(function, "kiln.checked"))
       check_function(&host, &failing, function);

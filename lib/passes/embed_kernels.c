@@ -10,17 +10,20 @@
 #include <mlir-c/Dialect/GPU.h>
 
 // Upstream's serializer is within C's reach only through gpu-module-to-binary.
-KilnStatus kiln_serialize_spirv(const KilnPassCall *call, MlirOperation spirv, MlirStringRef *out_bytes) {
+KilnStatus kiln_serialize_spirv(const KilnPassCall *call, MlirOperation spirv,
+                                MlirStringRef *out_bytes) {
   MlirLocation location = mlirOperationGetLocation(spirv);
   MlirOperation scratch = mlirModuleGetOperation(mlirModuleCreateEmpty(location));
   KilnBuilder b = kiln_builder_at_end(kiln_body(scratch), location);
   MlirAttribute target = kiln_parse_attr(&b, KILN_PLAIN_SPIRV_TARGETS);
   MlirOperation wrapper = kiln_build(
-      &b, "gpu.module", .attrs = KILN_ATTRS({"sym_name", kiln_text_attr(&b, "kernel")}, {"targets", target}),
+      &b, "gpu.module",
+      .attrs = KILN_ATTRS({"sym_name", kiln_text_attr(&b, "kernel")}, {"targets", target}),
       .regions = 1);
   mlirOperationRemoveFromParent(spirv);
   mlirBlockAppendOwnedOperation(kiln_add_block(wrapper, 0, (KilnTypes){0}), spirv);
-  KilnStatus status = kiln_pipeline_run(&call->environment->pipeline, "gpu-module-to-binary", scratch);
+  KilnStatus status =
+      kiln_pipeline_run(&call->environment->pipeline, "gpu-module-to-binary", scratch);
   if (!status)
     *out_bytes = mlirGPUObjectAttrGetObject(
         mlirArrayAttrGetElement(kiln_attr(kiln_find(scratch, "gpu.binary"), "objects"), 0));
@@ -43,8 +46,9 @@ static KilnStatus embed(const KilnPassCall *call, MlirOperation spirv, MlirOpera
 KilnStatus kiln_embed_kernels(const KilnPassCall *call) {
   MlirSymbolTable symbols = mlirSymbolTableCreate(call->root);
   KilnStatus status = KILN_OK;
-  KILN_EACH_OP(op, kiln_body(call->root)) {
-    MlirOperation kernel = kiln_op_is(op, "spirv.module") ? kiln_find(op, "spirv.func") : (MlirOperation){NULL};
+  KILN_EACH_OP (op, kiln_body(call->root)) {
+    MlirOperation kernel =
+        kiln_op_is(op, "spirv.module") ? kiln_find(op, "spirv.func") : (MlirOperation){NULL};
     if (status || !kernel.ptr || !kiln_has_attr(kernel, KILN_IMAGE))
       continue;
     MlirOperation global =

@@ -38,7 +38,8 @@ static MlirValue with_sign_of_x(const Operands *o, MlirValue magnitude) {
 }
 
 // The coefficients start with the highest power's.
-static MlirValue polynomial(const Operands *o, MlirValue x, const double *coefficients, size_t count) {
+static MlirValue polynomial(const Operands *o, MlirValue x, const double *coefficients,
+                            size_t count) {
   MlirValue sum = number(o, coefficients[0]);
   for (size_t i = 1; i < count; i++)
     sum = kiln_value(o->b, "math.fma", kiln_type_of(x), sum, x, number(o, coefficients[i]));
@@ -55,8 +56,10 @@ static MlirValue series_near_zero(const Operands *o, double radius, MlirValue va
 // Abramowitz and Stegun 7.1.26, within 1.5e-7.
 static MlirValue erfc_of_magnitude(const Operands *o) {
   static const double denominator[] = {0.3275911, 1};
-  static const double terms[] = {1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592, 0};
-  MlirValue t = quotient(o, number(o, 1), polynomial(o, apply(o, "math.absf", o->x), denominator, 2));
+  static const double terms[] = {1.061405429,  -1.453152027, 1.421413741,
+                                 -0.284496736, 0.254829592,  0};
+  MlirValue t =
+      quotient(o, number(o, 1), polynomial(o, apply(o, "math.absf", o->x), denominator, 2));
   return mul(o, polynomial(o, t, terms, KILN_COUNT(terms)),
              apply(o, "math.exp", apply(o, "arith.negf", mul(o, o->x, o->x))));
 }
@@ -64,25 +67,29 @@ static MlirValue erfc_of_magnitude(const Operands *o) {
 static MlirValue expand_erf(const Operands *o) {
   static const double taylor[] = {-M_2_SQRTPI / 1320, M_2_SQRTPI / 216, -M_2_SQRTPI / 42,
                                   M_2_SQRTPI / 10,    -M_2_SQRTPI / 3,  M_2_SQRTPI};
-  MlirValue far = with_sign_of_x(o, kiln_binary(o->b, "arith.subf", number(o, 1), erfc_of_magnitude(o)));
+  MlirValue far =
+      with_sign_of_x(o, kiln_binary(o->b, "arith.subf", number(o, 1), erfc_of_magnitude(o)));
   return series_near_zero(o, 0.5, mul(o, o->x, o->x), taylor, KILN_COUNT(taylor), far);
 }
 
 static MlirValue expand_erfc(const Operands *o) {
   MlirValue tail = erfc_of_magnitude(o);
-  return kiln_select(o->b, is(o, o->x, "olt", 0), kiln_binary(o->b, "arith.subf", number(o, 2), tail), tail);
+  return kiln_select(o->b, is(o, o->x, "olt", 0),
+                     kiln_binary(o->b, "arith.subf", number(o, 2), tail), tail);
 }
 
 static MlirValue expand_expm1(const Operands *o) {
   static const double taylor[] = {1. / 720, 1. / 120, 1. / 24, 1. / 6, 1. / 2, 1};
-  return series_near_zero(o, 0.25, o->x, taylor, KILN_COUNT(taylor),
-                          kiln_binary(o->b, "arith.subf", apply(o, "math.exp", o->x), number(o, 1)));
+  return series_near_zero(
+      o, 0.25, o->x, taylor, KILN_COUNT(taylor),
+      kiln_binary(o->b, "arith.subf", apply(o, "math.exp", o->x), number(o, 1)));
 }
 
 static MlirValue expand_log1p(const Operands *o) {
   static const double taylor[] = {-1. / 8, 1. / 7, -1. / 6, 1. / 5, -1. / 4, 1. / 3, -1. / 2, 1};
-  return series_near_zero(o, 0.125, o->x, taylor, KILN_COUNT(taylor),
-                          apply(o, "math.log", kiln_binary(o->b, "arith.addf", o->x, number(o, 1))));
+  return series_near_zero(
+      o, 0.125, o->x, taylor, KILN_COUNT(taylor),
+      apply(o, "math.log", kiln_binary(o->b, "arith.addf", o->x, number(o, 1))));
 }
 
 // Drivers divide exponentials, which gives NaN for large arguments and cancels for small ones.
@@ -91,7 +98,8 @@ static MlirValue expand_tanh(const Operands *o) {
   MlirValue decay = apply(o, "math.exp", mul(o, apply(o, "math.absf", o->x), number(o, -2)));
   MlirValue far = quotient(o, kiln_binary(o->b, "arith.subf", number(o, 1), decay),
                            kiln_binary(o->b, "arith.addf", number(o, 1), decay));
-  return series_near_zero(o, 0.25, mul(o, o->x, o->x), taylor, KILN_COUNT(taylor), with_sign_of_x(o, far));
+  return series_near_zero(o, 0.25, mul(o, o->x, o->x), taylor, KILN_COUNT(taylor),
+                          with_sign_of_x(o, far));
 }
 
 static MlirValue expand_trunc(const Operands *o) {
@@ -107,7 +115,8 @@ static MlirValue is_whole(const Operands *o, MlirValue value) {
 }
 
 static MlirValue power_of_magnitude(const Operands *o, MlirValue exponent) {
-  return apply(o, "spirv.GL.Exp2", mul(o, exponent, apply(o, "spirv.GL.Log2", apply(o, "math.absf", o->x))));
+  return apply(o, "spirv.GL.Exp2",
+               mul(o, exponent, apply(o, "spirv.GL.Log2", apply(o, "math.absf", o->x))));
 }
 
 // Vulkan's pow is undefined for a base that isn't positive; this follows C's.
@@ -121,7 +130,8 @@ static MlirValue expand_power(const Operands *o) {
                                    with_sign_of_x(o, magnitude));
   MlirValue otherwise = kiln_select(b, is(o, o->x, "olt", 0), number(o, NAN), magnitude);
   MlirValue is_one = kiln_binary(b, "arith.ori", is(o, exponent, "oeq", 0), is(o, o->x, "oeq", 1));
-  return kiln_select(b, is_one, number(o, 1), kiln_select(b, is_whole(o, exponent), if_whole, otherwise));
+  return kiln_select(b, is_one, number(o, 1),
+                     kiln_select(b, is_whole(o, exponent), if_whole, otherwise));
 }
 
 static MlirValue expand_cbrt(const Operands *o) {
@@ -132,9 +142,11 @@ static MlirValue expand_cbrt(const Operands *o) {
 static MlirValue expand_atan2(const Operands *o) {
   KilnBuilder *b = o->b;
   MlirValue slope = quotient(o, apply(o, "math.absf", o->x), apply(o, "math.absf", o->y));
-  MlirValue angle = kiln_select(b, is(o, o->x, "oeq", 0), number(o, 0), apply(o, "math.atan", slope));
+  MlirValue angle =
+      kiln_select(b, is(o, o->x, "oeq", 0), number(o, 0), apply(o, "math.atan", slope));
   MlirValue is_left = is(o, kiln_binary(b, "math.copysign", number(o, 1), o->y), "olt", 0);
-  return with_sign_of_x(o, kiln_select(b, is_left, kiln_binary(b, "arith.subf", number(o, M_PI), angle), angle));
+  return with_sign_of_x(
+      o, kiln_select(b, is_left, kiln_binary(b, "arith.subf", number(o, M_PI), angle), angle));
 }
 
 // Vulkan counts the bits of 32-bit integers only.
@@ -142,7 +154,9 @@ static MlirValue count_ones(KilnBuilder *b, MlirValue x) {
   MlirType type = kiln_type_of(x), word = kiln_int_type(b, 32);
   MlirValue count = kiln_unary(b, "spirv.BitCount", kiln_resize(b, x, word, true));
   if (kiln_type_bits(type) > 32)
-    count = kiln_add(b, count, kiln_unary(b, "spirv.BitCount", kiln_resize(b, kiln_div(b, x, 1LL << 32), word, true)));
+    count = kiln_add(
+        b, count,
+        kiln_unary(b, "spirv.BitCount", kiln_resize(b, kiln_div(b, x, 1LL << 32), word, true)));
   return kiln_resize(b, count, type, true);
 }
 
@@ -161,7 +175,8 @@ static MlirValue expand_cttz(const Operands *o) {
 static MlirValue expand_ctlz(const Operands *o) {
   MlirValue smeared = o->x;
   for (int shift = 1; shift < kiln_type_bits(kiln_type_of(o->x)); shift *= 2)
-    smeared = kiln_binary(o->b, "arith.ori", smeared, kiln_binary(o->b, "arith.shrui", smeared, number(o, shift)));
+    smeared = kiln_binary(o->b, "arith.ori", smeared,
+                          kiln_binary(o->b, "arith.shrui", smeared, number(o, shift)));
   return count_ones(o->b, complement(o, smeared));
 }
 
@@ -187,7 +202,8 @@ static KilnStatus expand_op(MlirOperation op, void *user) {
     return kiln_op_error(op, "Vulkan has no '%s' for f64", kiln_op_name(op));
   for (size_t i = 0; i < KILN_COUNT(expansions); i++) {
     if (kiln_op_is(op, expansions[i].name)) {
-      Operands operands = {&b, kiln_operand(op, 0), kiln_operand(op, mlirOperationGetNumOperands(op) - 1)};
+      Operands operands = {&b, kiln_operand(op, 0),
+                           kiln_operand(op, mlirOperationGetNumOperands(op) - 1)};
       kiln_replace(op, expansions[i].expand(&operands));
       break;
     }
@@ -196,13 +212,15 @@ static KilnStatus expand_op(MlirOperation op, void *user) {
 }
 
 static bool needs_widening(MlirOperation op, MlirType type) {
-  return mlirTypeIsABF16(type) || (mlirTypeIsAF16(type) && kiln_op_is(op, "math.*") && !kiln_op_is(op, "math.fma"));
+  return mlirTypeIsABF16(type) ||
+         (mlirTypeIsAF16(type) && kiln_op_is(op, "math.*") && !kiln_op_is(op, "math.fma"));
 }
 
 static KilnStatus widen_op(MlirOperation op, void *user) {
   (void)user;
   enum { MOST = 3 };
-  if (kiln_op_is(op, "arith.constant|arith.select|arith.bitcast") || mlirOperationGetNumResults(op) != 1)
+  if (kiln_op_is(op, "arith.constant|arith.select|arith.bitcast") ||
+      mlirOperationGetNumResults(op) != 1)
     return KILN_OK;
   KilnBuilder b = kiln_builder_before(op);
   MlirType f32 = mlirF32TypeGet(b.context), type = kiln_type_of(kiln_result(op));
@@ -218,10 +236,11 @@ static KilnStatus widen_op(MlirOperation op, void *user) {
   }
   if (!widens || !count)
     return KILN_OK;
-  MlirValue wide = kiln_op_is(op, "arith.extf|arith.truncf")
-                       ? kiln_resize(&b, operands[0], f32, false)
-                       : kiln_result(kiln_build_like(&b, op, (KilnValues){operands, count},
-                                                     KILN_TYPES(needs_widening(op, type) ? f32 : type)));
+  MlirValue wide =
+      kiln_op_is(op, "arith.extf|arith.truncf")
+          ? kiln_resize(&b, operands[0], f32, false)
+          : kiln_result(kiln_build_like(&b, op, (KilnValues){operands, count},
+                                        KILN_TYPES(needs_widening(op, type) ? f32 : type)));
   kiln_replace(op, kiln_resize(&b, wide, type, false));
   return KILN_OK;
 }
@@ -233,7 +252,8 @@ static bool is_bf16(MlirType type) {
 KilnStatus kiln_expand_math(const KilnPassCall *call) {
   KILN_TRY(kiln_rewrite_each(call->root, "arith.*|math.*", widen_op, NULL));
   KILN_TRY(kiln_rewrite_each(call->root, "math.*", expand_op, NULL));
-  if (kiln_find(call->root, "arith.extf|arith.truncf").ptr && kiln_find_type(call->root, is_bf16).ptr)
+  if (kiln_find(call->root, "arith.extf|arith.truncf").ptr &&
+      kiln_find_type(call->root, is_bf16).ptr)
     return kiln_run_passes(call, "arith-expand{include-bf16}");
   return KILN_OK;
 }

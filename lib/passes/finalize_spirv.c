@@ -1,6 +1,6 @@
 // kiln-finalize-spirv: sets what upstream's conversion leaves out: the version, the memory model
-// that cooperative matrices need, exact float arithmetic and loop hints. Then it checks the module's
-// types against the device.
+// that cooperative matrices need, exact float arithmetic and loop hints. Then it checks the
+// module's types against the device.
 //
 //   spirv.module Logical GLSL450 requires v1.0  ->  spirv.module Logical Vulkan requires v1.6
 #include "passes/passes.h"
@@ -17,7 +17,8 @@ static bool is_f64(MlirType type) {
 }
 
 static bool is_integer(MlirType type, int bits) {
-  return mlirTypeIsAInteger(kiln_element_type(type)) && kiln_type_bits(kiln_element_type(type)) == bits;
+  return mlirTypeIsAInteger(kiln_element_type(type)) &&
+         kiln_type_bits(kiln_element_type(type)) == bits;
 }
 
 static bool is_i8(MlirType type) {
@@ -58,6 +59,12 @@ static void mark_shared_access(KilnBuilder *b, MlirOperation op, const Traits *t
   if (strstr(pointer, "Workgroup>") || (!traits->generated && strstr(pointer, "StorageBuffer>")))
     kiln_set_attr(op, kiln_op_is(op, "spirv.KHR.*") ? "memory_operand" : "memory_access",
                   kiln_parse_attr(b, "#spirv.memory_access<NonPrivatePointer>"));
+  // The validation layer takes a buffer that only matrix ops touch for a hazard. Drivers drop this.
+  if (kiln_op_is(op, "spirv.KHR.*") && strstr(pointer, "StorageBuffer>")) {
+    *strrchr(pointer, ',') = '\0';
+    kiln_value(b, "spirv.Load", kiln_parse_type(b, "%s", strchr(pointer, '<') + 1),
+               kiln_operand(op, 0));
+  }
   free(pointer);
 }
 
@@ -73,17 +80,22 @@ static KilnStatus finalize_op(MlirOperation op, void *user) {
       kiln_set_attr(op, "loop_control", kiln_parse_attr(&b, "#spirv.loop_control<DontUnroll>"));
   } else if (kiln_op_is(op, "spirv.GlobalVariable")) {
     traits->subgroup_ids |= kiln_attr_mentions(kiln_attr(op, "built_in"), "Subgroup");
-    if (!traits->generated && traits->has_barrier && !traits->vulkan_model && kiln_has_attr(op, "binding"))
+    if (!traits->generated && traits->has_barrier && !traits->vulkan_model &&
+        kiln_has_attr(op, "binding"))
       kiln_set_flag(op, "coherent");
   } else if (traits->vulkan_model && kiln_op_is(op, "spirv.ControlBarrier")) {
-    kiln_set_attr(op, "memory_semantics",
-                  kiln_parse_attr(&b, "#spirv.memory_semantics<AcquireRelease|%sWorkgroupMemory|MakeAvailable|MakeVisible>",
-                                  traits->generated ? "" : "UniformMemory|"));
+    kiln_set_attr(
+        op, "memory_semantics",
+        kiln_parse_attr(
+            &b,
+            "#spirv.memory_semantics<AcquireRelease|%sWorkgroupMemory|MakeAvailable|MakeVisible>",
+            traits->generated ? "" : "UniformMemory|"));
   } else if (traits->vulkan_model && kiln_op_is(op, "spirv.Atomic*")) {
     if (kiln_attr_mentions(kiln_attr(op, "memory_scope"), "Device"))
       kiln_set_attr(op, "memory_scope", kiln_parse_attr(&b, "#spirv.scope<QueueFamily>"));
-  } else if (traits->vulkan_model && kiln_op_is(op, "spirv.Load|spirv.Store|spirv.KHR.CooperativeMatrixLoad|"
-                                                    "spirv.KHR.CooperativeMatrixStore")) {
+  } else if (traits->vulkan_model &&
+             kiln_op_is(op, "spirv.Load|spirv.Store|spirv.KHR.CooperativeMatrixLoad|"
+                            "spirv.KHR.CooperativeMatrixStore")) {
     mark_shared_access(&b, op, traits);
   }
   return KILN_OK;
@@ -91,27 +103,31 @@ static KilnStatus finalize_op(MlirOperation op, void *user) {
 
 static void preserve_special_values(MlirOperation module, MlirOperation kernel) {
   KilnBuilder b = kiln_builder_at_end(kiln_body(module), mlirOperationGetLocation(module));
-  kiln_build(&b, "spirv.ExecutionMode",
-             .attrs = KILN_ATTRS({"fn", kiln_symbol_attr(&b, kiln_symbol_name(kernel))},
-                                 {"execution_mode", kiln_parse_attr(&b, "#spirv.execution_mode<SignedZeroInfNanPreserve>")},
-                                 {"values", kiln_parse_attr(&b, "[32 : i32]")}));
+  kiln_build(
+      &b, "spirv.ExecutionMode",
+      .attrs = KILN_ATTRS({"fn", kiln_symbol_attr(&b, kiln_symbol_name(kernel))},
+                          {"execution_mode",
+                           kiln_parse_attr(&b, "#spirv.execution_mode<SignedZeroInfNanPreserve>")},
+                          {"values", kiln_parse_attr(&b, "[32 : i32]")}));
 }
 
 // spirv-update-vce gives the lowest version, which may not be the one that the entry point's
 // interface was listed for. It also misses what built-in variables and bf16 matrices need.
-static void set_requirements(MlirOperation module, const KilnDeviceInfo *device, const Traits *traits,
-                             bool preserves) {
+static void set_requirements(MlirOperation module, const KilnDeviceInfo *device,
+                             const Traits *traits, bool preserves) {
   char *found = kiln_attr_print(kiln_attr(module, "vce_triple"));
   const char *capabilities = strchr(found, '[') + 1, *extensions = strrchr(found, '[') + 1;
   bool bf16_matrices = strstr(found, "BFloat16TypeKHR") && !strstr(found, "BFloat16Coop");
   KilnBuilder b = kiln_builder_before(module);
-  kiln_set_attr(module, "vce_triple",
-                kiln_parse_attr(&b, "#spirv.vce<v1.%d, [%s%s%s%s%.*s], [%s", kiln_spirv_minor(device),
-                                traits->subgroup_ids && !strstr(found, "GroupNonUniform") ? "GroupNonUniform, " : "",
-                                traits->vulkan_model ? "VulkanMemoryModel, " : "",
-                                bf16_matrices ? "BFloat16CooperativeMatrixKHR, " : "",
-                                preserves ? "SignedZeroInfNanPreserve, " : "",
-                                (int)strcspn(capabilities, "]"), capabilities, extensions));
+  kiln_set_attr(
+      module, "vce_triple",
+      kiln_parse_attr(
+          &b, "#spirv.vce<v1.%d, [%s%s%s%s%.*s], [%s", kiln_spirv_minor(device),
+          traits->subgroup_ids && !strstr(found, "GroupNonUniform") ? "GroupNonUniform, " : "",
+          traits->vulkan_model ? "VulkanMemoryModel, " : "",
+          bf16_matrices ? "BFloat16CooperativeMatrixKHR, " : "",
+          preserves ? "SignedZeroInfNanPreserve, " : "", (int)strcspn(capabilities, "]"),
+          capabilities, extensions));
   if (traits->vulkan_model)
     kiln_set_attr(module, "memory_model", kiln_parse_attr(&b, "#spirv.memory_model<Vulkan>"));
   kiln_remove_attr(module, "spirv.target_env");
@@ -120,7 +136,8 @@ static void set_requirements(MlirOperation module, const KilnDeviceInfo *device,
 
 static KilnStatus finalize_module(MlirOperation module, void *call) {
   MlirOperation kernel = kiln_find(module, "spirv.func");
-  if (!kernel.ptr || !kiln_has_attr(kernel, KILN_IMAGE) || !kiln_has_attr(module, "spirv.target_env"))
+  if (!kernel.ptr || !kiln_has_attr(kernel, KILN_IMAGE) ||
+      !kiln_has_attr(module, "spirv.target_env"))
     return KILN_OK;
   const KilnDeviceInfo *device;
   KILN_TRY(kiln_pass_device(call, module, &device));
@@ -137,7 +154,7 @@ static KilnStatus finalize_module(MlirOperation module, void *call) {
 }
 
 KilnStatus kiln_finalize_spirv(const KilnPassCall *call) {
-  KILN_EACH_OP(op, kiln_body(call->root))
+  KILN_EACH_OP (op, kiln_body(call->root))
     if (kiln_op_is(op, "gpu.module"))
       mlirOperationDestroy(op);
   return kiln_rewrite_each(call->root, "spirv.module", finalize_module, (void *)call);

@@ -19,8 +19,8 @@ typedef struct {
 typedef struct {
   MlirOperation function;
   KilnBuilder b;
-  KilnValueList passed;  // What the call passes for each argument.
-  KilnMap inputs;        // From an outside value to what stands for it.
+  KilnValueList passed; // What the call passes for each argument.
+  KilnMap inputs;       // From an outside value to what stands for it.
   bool is_static;
 } Dispatch;
 
@@ -48,12 +48,12 @@ static MlirOperation import_op(Dispatch *d, MlirOperation op, const MlirValue *o
   KilnValueList captured = kiln_captured_values(op);
   MlirOperation copy = kiln_linalg_rebuild(&d->b, op, operands);
   KilnOpList inner = kiln_collect(copy, "*");
-  KILN_EACH(value, captured) {
+  KILN_EACH (value, captured) {
     MlirValue inside = import_input(d, *value);
-    KILN_EACH(user, inner)
+    KILN_EACH (user, inner)
       mlirOperationReplaceUsesOfWith(*user, *value, inside);
   }
-  KILN_EACH(user, inner)
+  KILN_EACH (user, inner)
     if (mlirOperationGetNumResults(*user) && !kiln_op_is(*user, "linalg.index") &&
         (mlirTypeIsAIndex(kiln_type_of(kiln_result(*user))) || kiln_op_is(*user, "memref.*")))
       kiln_set_flag(d->function, KILN_USER_INDICES);
@@ -97,9 +97,11 @@ static MlirOperation read_through_input(MlirOperation op) {
     maps[i] = kiln_linalg_map(op, i < inputs ? i : inputs);
   }
   KilnBuilder b = kiln_builder_before(op);
-  MlirOperation wider = kiln_build_generic(&b, (KilnValues){operands, (size_t)inputs + 2}, inputs + 1, maps);
+  MlirOperation wider =
+      kiln_build_generic(&b, (KilnValues){operands, (size_t)inputs + 2}, inputs + 1, maps);
   mlirRegionTakeBody(mlirOperationGetRegion(wider, 0), mlirOperationGetRegion(op, 0));
-  mlirBlockAddArgument(kiln_body(wider), kiln_element_type(kiln_type_of(operands[inputs])), b.location);
+  mlirBlockAddArgument(kiln_body(wider), kiln_element_type(kiln_type_of(operands[inputs])),
+                       b.location);
   mlirOperationDestroy(op);
   return wider;
 }
@@ -109,15 +111,16 @@ static void import_step(Dispatch *d, MlirOperation op, MlirValue passed, MlirVal
   MlirValue operands[KILN_MAX_OPERANDS];
   int inputs = kiln_linalg_input_count(op);
   for (int i = 0; i < inputs; i++)
-    operands[i] = mlirValueEqual(kiln_operand(op, i), passed) ? inside
-                                                              : import_input(d, kiln_operand(op, i));
+    operands[i] =
+        mlirValueEqual(kiln_operand(op, i), passed) ? inside : import_input(d, kiln_operand(op, i));
   operands[inputs] = output;
   import_op(d, op, operands);
 }
 
 static void import_group(Dispatch *d, KilnFusionGroup *group) {
   MlirValue passed = kiln_linalg_output(group->root), none = {NULL};
-  MlirValue result = add_argument(d, group->epilogue.ptr ? kiln_linalg_output(group->epilogue) : passed);
+  MlirValue result =
+      add_argument(d, group->epilogue.ptr ? kiln_linalg_output(group->epilogue) : passed);
   MlirValue inside = result;
   if (group->epilogue.ptr) {
     if (!group->passes_through_temporary &&
@@ -150,8 +153,8 @@ void kiln_localize_temporary(MlirOperation function) {
   KilnLayout layout = {0};
   kiln_layout_of(kiln_type_of(argument), &layout);
   KilnBuilder b = kiln_builder_at_start(body, mlirOperationGetLocation(function));
-  MlirType type = mlirMemRefTypeContiguousGet(kiln_element_type(kiln_type_of(argument)), layout.rank,
-                                              layout.sizes, mlirAttributeGetNull());
+  MlirType type = mlirMemRefTypeContiguousGet(kiln_element_type(kiln_type_of(argument)),
+                                              layout.rank, layout.sizes, mlirAttributeGetNull());
   mlirValueReplaceAllUsesOfWith(
       argument, kiln_result(kiln_build(&b, "memref.alloc", .results = {&type, 1},
                                        .attrs = KILN_ATTRS(KILN_SEGMENTS(&b, 0, 0)))));
@@ -159,7 +162,8 @@ void kiln_localize_temporary(MlirOperation function) {
   kiln_remove_attr(function, KILN_TEMPORARY);
 }
 
-static MlirOperation register_function(Outliner *outliner, MlirOperation function, MlirOperation root) {
+static MlirOperation register_function(Outliner *outliner, MlirOperation function,
+                                       MlirOperation root) {
   char *text = kiln_op_text(function, false);
   KilnBuilder b = kiln_builder_before(root);
   const void *key = kiln_text_attr(&b, text).ptr;
@@ -178,7 +182,7 @@ static MlirOperation register_function(Outliner *outliner, MlirOperation functio
 }
 
 static void erase_if_unused(MlirValue temporary) {
-  KILN_EACH_USE(use, temporary)
+  KILN_EACH_USE (use, temporary)
     if (!kiln_op_is(mlirOpOperandGetOwner(use), "memref.dealloc"))
       return;
   while (mlirValueGetFirstUse(temporary).ptr)
@@ -187,8 +191,10 @@ static void erase_if_unused(MlirValue temporary) {
 }
 
 static void outline(Outliner *outliner, KilnFusionGroup group) {
-  KilnBuilder end = kiln_builder_at_end(kiln_body(outliner->module), mlirOperationGetLocation(group.root));
-  Dispatch d = {kiln_build_function(&end, "", (KilnTypes){0}, (KilnTypes){0}, false), .is_static = true};
+  KilnBuilder end =
+      kiln_builder_at_end(kiln_body(outliner->module), mlirOperationGetLocation(group.root));
+  Dispatch d = {kiln_build_function(&end, "", (KilnTypes){0}, (KilnTypes){0}, false),
+                .is_static = true};
   d.b = kiln_builder_at_end(kiln_body(d.function), end.location);
   if (group.init.ptr)
     import_group(&d, &group);
@@ -220,22 +226,26 @@ static bool has_no_iterations(MlirOperation op) {
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++) {
     MlirType type = kiln_type_of(kiln_operand(op, i));
     for (int dim = 0; mlirTypeIsAMemRef(type) && dim < mlirShapedTypeGetRank(type); dim++)
-      if (mlirShapedTypeGetDimSize(type, dim) == 0 && kiln_map_loop(kiln_linalg_map(op, (int)i), dim) >= 0)
+      if (mlirShapedTypeGetDimSize(type, dim) == 0 &&
+          kiln_map_loop(kiln_linalg_map(op, (int)i), dim) >= 0)
         return true;
   }
   return false;
 }
 
 static KilnStatus check_op(MlirOperation op) {
-  if (mlirOperationGetNumOperands(op) >= KILN_MAX_OPERANDS || kiln_linalg_loop_count(op) > KILN_MAX_LOOPS)
-    return kiln_op_error(op, "a linalg op may have at most %d loops and %d operands", KILN_MAX_LOOPS,
-                         KILN_MAX_OPERANDS - 1);
+  if (mlirOperationGetNumOperands(op) >= KILN_MAX_OPERANDS ||
+      kiln_linalg_loop_count(op) > KILN_MAX_LOOPS)
+    return kiln_op_error(op, "a linalg op may have at most %d loops and %d operands",
+                         KILN_MAX_LOOPS, KILN_MAX_OPERANDS - 1);
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++) {
     KilnLayout layout;
     MlirType type = kiln_type_of(kiln_operand(op, i));
     if (!kiln_type_bits(kiln_layout_of(type, &layout) ? kiln_element_type(type) : type))
-      return kiln_type_error(op, "linalg on the device takes integers, floats and strided memrefs of "
-                                 "them, not", type);
+      return kiln_type_error(op,
+                             "linalg on the device takes integers, floats and strided memrefs of "
+                             "them, not",
+                             type);
   }
   return KILN_OK;
 }
@@ -250,7 +260,8 @@ static KilnStatus convert_strided_copy(MlirOperation op, void *user) {
   } else if (kiln_is_host_code(op) && kiln_layout_of(kiln_type_of(source), &layout) &&
              kiln_layout_of(kiln_type_of(target), &layout) &&
              kiln_type_bits(kiln_element_type(kiln_type_of(source))) &&
-             !(kiln_memref_is_plain(kiln_type_of(source)) && kiln_memref_is_plain(kiln_type_of(target)))) {
+             !(kiln_memref_is_plain(kiln_type_of(source)) &&
+               kiln_memref_is_plain(kiln_type_of(target)))) {
     KilnBuilder b = kiln_builder_before(op);
     kiln_build_copy(&b, source, target);
     mlirOperationDestroy(op);
@@ -261,7 +272,7 @@ static KilnStatus convert_strided_copy(MlirOperation op, void *user) {
 static KilnStatus collect_host_ops(MlirOperation module, KilnOpList *out_ops) {
   KilnOpList all = kiln_collect_structured(module);
   KilnStatus status = KILN_OK;
-  KILN_EACH(op, all) {
+  KILN_EACH (op, all) {
     if (status || !kiln_is_host_code(*op))
       continue;
     status = check_op(*op);
@@ -275,7 +286,8 @@ static KilnStatus collect_host_ops(MlirOperation module, KilnOpList *out_ops) {
 }
 
 KilnStatus kiln_form_dispatches(const KilnPassCall *call) {
-  MlirOperation other = kiln_find(call->root, "linalg.softmax|linalg.pack|linalg.unpack|linalg.winograd*");
+  MlirOperation other =
+      kiln_find(call->root, "linalg.softmax|linalg.pack|linalg.unpack|linalg.winograd*");
   if (other.ptr)
     return kiln_op_error(other, "'%s' is not supported on memrefs", kiln_op_name(other));
   if (!kiln_find(call->root, "linalg.*").ptr)
@@ -288,10 +300,10 @@ KilnStatus kiln_form_dispatches(const KilnPassCall *call) {
     KilnOpList ops = {0};
     status = collect_host_ops(call->root, &ops);
     KilnOpList roots = {0};
-    KILN_EACH(op, ops)
+    KILN_EACH (op, ops)
       if (!status && (round || kiln_is_reorderable_reduction(*op)))
         KILN_APPEND(roots, *op);
-    KILN_EACH(root, roots)
+    KILN_EACH (root, roots)
       outline(&outliner, kiln_find_fusion_group(*root));
     free(roots.items);
     free(ops.items);

@@ -13,13 +13,14 @@ static bool keeps_nothing(MlirOperation user, unsigned operand) {
   for (intptr_t i = 0; i < mlirOperationGetNumResults(user); i++)
     if (kiln_type_is_memref(kiln_type_of(mlirOperationGetResult(user, i))))
       return false;
-  return kiln_op_is(user, "func.call|linalg.*|vector.*|memref.load|memref.copy|memref.dim|affine.load") ||
+  return kiln_op_is(user,
+                    "func.call|linalg.*|vector.*|memref.load|memref.copy|memref.dim|affine.load") ||
          (kiln_op_is(user, "memref.store|affine.store") && operand == 1);
 }
 
 // Moves `last` to the last op of its block that uses the buffer. False if the buffer may escape.
 static bool find_last_use(MlirValue value, MlirOperation *last) {
-  KILN_EACH_USE(use, value) {
+  KILN_EACH_USE (use, value) {
     MlirOperation user = mlirOpOperandGetOwner(use);
     if (kiln_op_is_view(user) ? !find_last_use(kiln_result(user), last)
                               : !keeps_nothing(user, mlirOpOperandGetOperandNumber(use)))
@@ -37,7 +38,7 @@ static bool find_last_use(MlirValue value, MlirOperation *last) {
 KilnStatus kiln_free_temporaries(const KilnPassCall *call) {
   KilnOpList allocations = kiln_collect(call->root, "memref.alloc"), last_uses = {0};
   // An insertion makes MLIR number the block again, so all are found before any is made.
-  KILN_EACH(allocation, allocations) {
+  KILN_EACH (allocation, allocations) {
     MlirOperation last = *allocation;
     bool is_temporary = kiln_has_attr(*allocation, "alignment") && kiln_is_host_code(*allocation) &&
                         find_last_use(kiln_result(*allocation), &last);

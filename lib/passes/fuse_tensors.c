@@ -61,9 +61,9 @@ static bool fence_input(MlirOperation op, int operand) {
     return true;
   }
   KilnBuilder b = kiln_builder_before(op);
-  MlirOperation fence = kiln_build(&b, "builtin.unrealized_conversion_cast",
-                                   KILN_VALUES(input, kiln_index(&b, 0)),
-                                   KILN_TYPES(kiln_type_of(input)));
+  MlirOperation fence =
+      kiln_build(&b, "builtin.unrealized_conversion_cast", KILN_VALUES(input, kiln_index(&b, 0)),
+                 KILN_TYPES(kiln_type_of(input)));
   kiln_set_flag(fence, "kiln.fence");
   mlirOperationSetOperand(op, operand, kiln_result(fence));
   return false;
@@ -127,7 +127,7 @@ static void line_up(MlirOperation op) {
 static void erase_unused_tensors(MlirOperation root) {
   KilnOpList ops = kiln_collect(root, "linalg.*|tensor.empty");
   KilnOpList candidates = {0};
-  KILN_EACH(op, ops)
+  KILN_EACH (op, ops)
     if (kiln_op_is(*op, "tensor.empty") || is_elementwise(*op))
       KILN_APPEND(candidates, *op);
   for (size_t i = candidates.count; i-- > 0;)
@@ -139,7 +139,7 @@ static void erase_unused_tensors(MlirOperation root) {
 
 static void rewrite_structured(MlirOperation root, void (*rewrite)(MlirOperation op)) {
   KilnOpList ops = kiln_collect_structured(root);
-  KILN_EACH(op, ops)
+  KILN_EACH (op, ops)
     rewrite(*op);
   free(ops.items);
 }

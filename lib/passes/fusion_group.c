@@ -28,14 +28,14 @@ static bool is_elementwise(MlirOperation op) {
       return false;
   KilnValueList captured = kiln_captured_values(op);
   bool captures_memory = false;
-  KILN_EACH(value, captured)
+  KILN_EACH (value, captured)
     captures_memory |= kiln_type_is_memref(kiln_type_of(*value));
   free(captured.items);
   return !captures_memory;
 }
 
 static MlirOperation find_init(MlirOperation root, MlirValue output) {
-  KILN_EACH_USE(use, output) {
+  KILN_EACH_USE (use, output) {
     MlirOperation op = mlirOpOperandGetOwner(use);
     int operand = (int)mlirOpOperandGetOperandNumber(use);
     if (next_effect(op).ptr != root.ptr)
@@ -47,7 +47,8 @@ static MlirOperation find_init(MlirOperation root, MlirValue output) {
       mlirOperationDestroy(op);
       return copy;
     }
-    if (is_elementwise(op) && operand == kiln_linalg_input_count(op) && !kiln_linalg_reads(op, operand))
+    if (is_elementwise(op) && operand == kiln_linalg_input_count(op) &&
+        !kiln_linalg_reads(op, operand))
       return op;
   }
   return (MlirOperation){NULL};
@@ -73,7 +74,7 @@ static bool reads_in_step(MlirOperation op, MlirValue value) {
 static bool is_private_to(MlirValue value, const KilnFusionGroup *group, MlirOperation epilogue) {
   if (!kiln_op_is(kiln_definer(value), "memref.alloc"))
     return false;
-  KILN_EACH_USE(use, value) {
+  KILN_EACH_USE (use, value) {
     MlirOperation user = mlirOpOperandGetOwner(use);
     if (user.ptr != group->init.ptr && user.ptr != group->root.ptr && user.ptr != epilogue.ptr &&
         !kiln_op_is(user, "memref.dealloc"))

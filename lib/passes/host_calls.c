@@ -5,7 +5,7 @@
 
 KilnHost kiln_host_open(MlirOperation module) {
   KilnHost host = {module, mlirSymbolTableCreate(module)};
-  KILN_EACH_OP(op, kiln_body(module))
+  KILN_EACH_OP (op, kiln_body(module))
     host.global_count += kiln_op_is(op, "llvm.mlir.global");
   return host;
 }
@@ -22,23 +22,24 @@ static KilnBuilder at_module_end(const KilnHost *host) {
   return kiln_builder_at_end(kiln_body(host->module), mlirOperationGetLocation(host->module));
 }
 
-static MlirOperation add_global(KilnHost *host, const char *name, MlirType type, const char *linkage) {
+static MlirOperation add_global(KilnHost *host, const char *name, MlirType type,
+                                const char *linkage) {
   KilnBuilder b = at_module_end(host);
-  MlirOperation global = kiln_build(
-      &b, "llvm.mlir.global",
-      .attrs = KILN_ATTRS({"sym_name", kiln_text_attr(&b, name)},
-                          {"global_type", mlirTypeAttrGet(type)},
-                          {"linkage", kiln_parse_attr(&b, "#llvm.linkage<%s>", linkage)},
-                          {"alignment", kiln_int_attr(&b, 64, 8)}),
-      .regions = 1);
+  MlirOperation global =
+      kiln_build(&b, "llvm.mlir.global",
+                 .attrs = KILN_ATTRS({"sym_name", kiln_text_attr(&b, name)},
+                                     {"global_type", mlirTypeAttrGet(type)},
+                                     {"linkage", kiln_parse_attr(&b, "#llvm.linkage<%s>", linkage)},
+                                     {"alignment", kiln_int_attr(&b, 64, 8)}),
+                 .regions = 1);
   mlirSymbolTableInsert(host->symbols, global);
   return global;
 }
 
 MlirValue kiln_host_address(KilnBuilder *b, MlirOperation global) {
-  return kiln_result(
-      kiln_build(b, "llvm.mlir.addressof", .results = KILN_TYPES(pointer_type(b)),
-                 .attrs = KILN_ATTRS({"global_name", kiln_symbol_attr(b, kiln_symbol_name(global))})));
+  return kiln_result(kiln_build(
+      b, "llvm.mlir.addressof", .results = KILN_TYPES(pointer_type(b)),
+      .attrs = KILN_ATTRS({"global_name", kiln_symbol_attr(b, kiln_symbol_name(global))})));
 }
 
 MlirValue kiln_host_context(KilnHost *host, KilnBuilder *b) {
@@ -61,8 +62,9 @@ void kiln_host_call(KilnHost *host, KilnBuilder *b, const char *name, KilnValues
   char *symbol = kiln_format("kiln_context_%s", name);
   if (!mlirSymbolTableLookup(host->symbols, kiln_string(symbol)).ptr) {
     KilnBuilder end = at_module_end(host);
-    mlirSymbolTableInsert(host->symbols, kiln_build_function(&end, symbol, (KilnTypes){types, arguments.count + 1},
-                                                             (KilnTypes){0}, true));
+    mlirSymbolTableInsert(host->symbols,
+                          kiln_build_function(&end, symbol, (KilnTypes){types, arguments.count + 1},
+                                              (KilnTypes){0}, true));
   }
   kiln_build_call(b, symbol, (KilnValues){operands, arguments.count + 1}, (KilnTypes){0});
   free(symbol);
@@ -70,7 +72,8 @@ void kiln_host_call(KilnHost *host, KilnBuilder *b, const char *name, KilnValues
 
 void kiln_host_set_bytes(MlirOperation global, const void *data, size_t size) {
   KilnBuilder b = kiln_builder_before(global);
-  kiln_set_attr(global, "global_type", mlirTypeAttrGet(kiln_parse_type(&b, "!llvm.array<%zu x i8>", size)));
+  kiln_set_attr(global, "global_type",
+                mlirTypeAttrGet(kiln_parse_type(&b, "!llvm.array<%zu x i8>", size)));
   kiln_set_attr(global, "value", mlirStringAttrGet(b.context, mlirStringRefCreate(data, size)));
 }
 
@@ -112,12 +115,14 @@ MlirValue kiln_host_words(KilnBuilder *b, KilnValues values) {
   MlirType pointer = pointer_type(b);
   KilnAttr word = {"elem_type", mlirTypeAttrGet(kiln_int_type(b, 64))};
   MlirValue words = kiln_result(
-      kiln_build(&top, "llvm.alloca", KILN_VALUES(kiln_integer(&top, kiln_int_type(b, 64), (int64_t)values.count)),
+      kiln_build(&top, "llvm.alloca",
+                 KILN_VALUES(kiln_integer(&top, kiln_int_type(b, 64), (int64_t)values.count)),
                  {&pointer, 1}, {&word, 1}));
   for (int32_t i = 0; i < (int32_t)values.count; i++) {
     MlirValue value = values.items[i];
-    MlirOperation slot = kiln_build(b, "llvm.getelementptr", {&words, 1}, {&pointer, 1},
-                                    KILN_ATTRS(word, {"rawConstantIndices", mlirDenseI32ArrayGet(b->context, 1, &i)}));
+    MlirOperation slot = kiln_build(
+        b, "llvm.getelementptr", {&words, 1}, {&pointer, 1},
+        KILN_ATTRS(word, {"rawConstantIndices", mlirDenseI32ArrayGet(b->context, 1, &i)}));
     kiln_build(b, "llvm.store",
                KILN_VALUES(kiln_type_bits(kiln_type_of(value)) ? kiln_host_bits(b, value) : value,
                            kiln_result(slot)));

@@ -20,8 +20,9 @@ MlirValue kiln_kernel_add_argument(MlirOperation kernel, MlirType type) {
   MlirType *types = KILN_NEW(MlirType, count + 1);
   for (intptr_t i = 0; i <= count; i++)
     types[i] = kiln_type_of(mlirBlockGetArgument(kiln_body(kernel), i));
-  kiln_set_attr(kernel, "function_type",
-                mlirTypeAttrGet(mlirFunctionTypeGet(mlirTypeGetContext(type), count + 1, types, 0, NULL)));
+  kiln_set_attr(
+      kernel, "function_type",
+      mlirTypeAttrGet(mlirFunctionTypeGet(mlirTypeGetContext(type), count + 1, types, 0, NULL)));
   kiln_remove_attr(kernel, "arg_attrs");
   free(types);
   return argument;
@@ -36,8 +37,9 @@ void kiln_launch_add_argument(MlirOperation launch, MlirValue value) {
   for (int i = 0; i <= KERNEL_OPERANDS_SEGMENT; i++)
     segments[i] = (int32_t)kiln_segment_size(launch, i) + (i == KERNEL_OPERANDS_SEGMENT);
   mlirOperationSetOperands(launch, (intptr_t)operands.count, operands.items);
-  kiln_set_attr(launch, "operandSegmentSizes",
-                mlirDenseI32ArrayGet(mlirOperationGetContext(launch), KILN_COUNT(segments), segments));
+  kiln_set_attr(
+      launch, "operandSegmentSizes",
+      mlirDenseI32ArrayGet(mlirOperationGetContext(launch), KILN_COUNT(segments), segments));
   free(operands.items);
 }
 
@@ -59,10 +61,12 @@ int kiln_kernel_constant_count(MlirOperation kernel) {
 }
 
 KilnAccess kiln_use_access(MlirOperation user, intptr_t operand) {
-  if (kiln_op_is(user, "memref.dim|memref.rank|memref.dealloc") || (kiln_op_is_view(user) && operand == 0))
+  if (kiln_op_is(user, "memref.dim|memref.rank|memref.dealloc") ||
+      (kiln_op_is_view(user) && operand == 0))
     return 0;
-  if (kiln_op_is(user, "memref.load|affine.load|affine.vector_load|vector.load|vector.transfer_read|"
-                       "vector.maskedload|vector.gather|gpu.subgroup_mma_load_matrix|memref.reshape") ||
+  if (kiln_op_is(user,
+                 "memref.load|affine.load|affine.vector_load|vector.load|vector.transfer_read|"
+                 "vector.maskedload|vector.gather|gpu.subgroup_mma_load_matrix|memref.reshape") ||
       (kiln_op_is(user, "memref.copy") && operand == 0))
     return KILN_ACCESS_READ;
   return KILN_ACCESS_READ | KILN_ACCESS_WRITE;
@@ -70,7 +74,7 @@ KilnAccess kiln_use_access(MlirOperation user, intptr_t operand) {
 
 KilnAccess kiln_memref_access(MlirValue memref) {
   KilnAccess access = 0;
-  KILN_EACH_USE(use, memref) {
+  KILN_EACH_USE (use, memref) {
     MlirOperation user = mlirOpOperandGetOwner(use);
     access |= kiln_use_access(user, mlirOpOperandGetOperandNumber(use));
     if (kiln_op_is_view(user))

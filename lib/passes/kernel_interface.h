@@ -1,4 +1,5 @@
-// How a kernel's arguments reach it: memrefs as bindings in order, and all else as 32-bit constants.
+// How a kernel's arguments reach it: memrefs as bindings in order, and all else as 32-bit
+// constants.
 #ifndef KILN_PASSES_KERNEL_INTERFACE_H
 #define KILN_PASSES_KERNEL_INTERFACE_H
 

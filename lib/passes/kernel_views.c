@@ -10,7 +10,8 @@ static MlirValue word_constant(KilnBuilder *b, int64_t value) {
                                 .attrs = KILN_ATTRS({"value", kiln_int_attr(b, 32, value)})));
 }
 
-static void decorate_buffer(const KilnKernelMemory *memory, const KilnRoot *root, MlirOperation variable) {
+static void decorate_buffer(const KilnKernelMemory *memory, const KilnRoot *root,
+                            MlirOperation variable) {
   KilnBuilder b = kiln_builder_before(variable);
   kiln_set_attr(variable, "descriptor_set", kiln_int_attr(&b, 32, 0));
   kiln_set_attr(variable, "binding", kiln_int_attr(&b, 32, root->number));
@@ -23,7 +24,8 @@ static void decorate_buffer(const KilnKernelMemory *memory, const KilnRoot *root
   }
 }
 
-static MlirOperation declare_root(KilnKernelMemory *memory, KilnBuilder *b, const KilnRoot *root, MlirType item) {
+static MlirOperation declare_root(KilnKernelMemory *memory, KilnBuilder *b, const KilnRoot *root,
+                                  MlirType item) {
   char *item_text = kiln_type_text(item), *name;
   int64_t bytes = kiln_type_bytes(item), count = kiln_max(kiln_ceil_div(root->bytes, bytes), 1);
   bool is_vector = mlirTypeIsAVector(item);
@@ -35,9 +37,11 @@ static MlirOperation declare_root(KilnKernelMemory *memory, KilnBuilder *b, cons
   if (!variable.ptr) {
     MlirType pointee =
         kiln_root_is_buffer(root)
-            ? kiln_parse_type(b, "!spirv.struct<(!spirv.rtarray<%s, stride=%d> [0])>", item_text, (int)bytes)
+            ? kiln_parse_type(b, "!spirv.struct<(!spirv.rtarray<%s, stride=%d> [0])>", item_text,
+                              (int)bytes)
         : strcmp(root->storage, "PushConstant") == 0
-            ? kiln_parse_type(b, "!spirv.struct<(!spirv.array<%d x i32, stride=4> [0])>", (int)count)
+            ? kiln_parse_type(b, "!spirv.struct<(!spirv.array<%d x i32, stride=4> [0])>",
+                              (int)count)
             : kiln_parse_type(b, "!spirv.array<%d x %s>", (int)count, item_text);
     variable = kiln_declare_variable(b, name, kiln_pointer_type(b, pointee, root->storage));
     if (kiln_root_is_buffer(root))
@@ -77,13 +81,16 @@ static void set_view(KilnKernelMemory *memory, MlirValue memref, KilnView view) 
 // Takes the dynamic entries of a layout from `next`, offset first.
 typedef MlirValue NextValue(void *user);
 
-static KilnLayoutValues fill_layout(KilnBuilder *b, const KilnLayout *layout, NextValue *next, void *user) {
+static KilnLayoutValues fill_layout(KilnBuilder *b, const KilnLayout *layout, NextValue *next,
+                                    void *user) {
   KilnLayoutValues values = {layout->rank};
   values.offset = layout->offset == KILN_DYNAMIC ? next(user) : kiln_index(b, layout->offset);
   for (int dim = 0; dim < layout->rank; dim++)
-    values.sizes[dim] = layout->sizes[dim] == KILN_DYNAMIC ? next(user) : kiln_index(b, layout->sizes[dim]);
+    values.sizes[dim] =
+        layout->sizes[dim] == KILN_DYNAMIC ? next(user) : kiln_index(b, layout->sizes[dim]);
   for (int dim = 0; dim < layout->rank; dim++)
-    values.strides[dim] = layout->strides[dim] == KILN_DYNAMIC ? next(user) : kiln_index(b, layout->strides[dim]);
+    values.strides[dim] =
+        layout->strides[dim] == KILN_DYNAMIC ? next(user) : kiln_index(b, layout->strides[dim]);
   return values;
 }
 
@@ -113,7 +120,8 @@ static MlirValue next_scalar(Constants *constants, MlirType type) {
   if (kiln_argument_words(type) == 2) {
     MlirValue words[] = {bits, next_word(constants)};
     if (!mlirTypeIsAIndex(type) || kiln_device_has(constants->memory->device, KILN_FEATURE_I64))
-      bits = kiln_value(b, "spirv.Bitcast", kiln_int_type(b, 64), kiln_composite_vector(b, words, 2));
+      bits =
+          kiln_value(b, "spirv.Bitcast", kiln_int_type(b, 64), kiln_composite_vector(b, words, 2));
   }
   if (!mlirTypeIsAFloat(type))
     return kiln_resize(b, bits, type, false);
@@ -125,7 +133,7 @@ static void offset_block_ids(Constants *constants) {
   for (int dim = 0; dim < KILN_GRID_OFFSET_WORDS; dim++)
     offsets[dim] = next_index(constants);
   KilnOpList ids = kiln_collect(constants->memory->kernel, "gpu.block_id");
-  KILN_EACH(id, ids) {
+  KILN_EACH (id, ids) {
     KilnBuilder b = kiln_builder_before(*id);
     MlirAttribute dimension = kiln_attr(*id, "dimension");
     int dim = kiln_attr_mentions(dimension, " y") + 2 * kiln_attr_mentions(dimension, " z");
@@ -141,7 +149,8 @@ static void resolve_arguments(KilnKernelMemory *memory) {
   for (intptr_t i = 0; i < count; i++)
     if (mlirTypeIsAMemRef(kiln_type_of(mlirBlockGetArgument(body, i))))
       add_root(memory, "StorageBuffer", 0);
-  const char *storage = kiln_constants_in_buffer(kernel, memory->device) ? "StorageBuffer" : "PushConstant";
+  const char *storage =
+      kiln_constants_in_buffer(kernel, memory->device) ? "StorageBuffer" : "PushConstant";
   Constants constants = {memory, kiln_builder_at_start(body, mlirOperationGetLocation(kernel)),
                          add_root(memory, storage, 4 * kiln_kernel_constant_count(kernel))};
   if (kiln_has_attr(kernel, KILN_SPLITS_GRID)) {
@@ -177,7 +186,8 @@ static KilnStatus resolve_allocation(KilnKernelMemory *memory, KilnBuilder *b, M
   KilnLayout layout;
   int64_t bytes = kiln_type_bytes(kiln_element_type(type));
   if (!kiln_layout_of(type, &layout) || !kiln_layout_is_static(&layout) || !bytes)
-    return kiln_type_error(op, "a kernel can allocate only a fixed number of scalars or vectors, not", type);
+    return kiln_type_error(
+        op, "a kernel can allocate only a fixed number of scalars or vectors, not", type);
   int64_t span = layout.offset + 1;
   for (int dim = 0; dim < layout.rank; dim++)
     span += (layout.sizes[dim] - 1) * layout.strides[dim];
@@ -226,7 +236,8 @@ static void replace_metadata(KilnBuilder *b, MlirOperation op, KilnView *view) {
   mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 1), layout->offset);
   for (int dim = 0; dim < layout->rank; dim++) {
     mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 2 + dim), layout->sizes[dim]);
-    mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 2 + layout->rank + dim), layout->strides[dim]);
+    mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 2 + layout->rank + dim),
+                                  layout->strides[dim]);
   }
   *layout = (KilnLayoutValues){0, kiln_index(b, 0)};
 }
@@ -251,15 +262,18 @@ static KilnStatus resolve_op(MlirOperation op, void *user) {
     const KilnView *earlier = kiln_map_get(&memory->views, kiln_attr(op, "name").ptr);
     MlirValue memref = kiln_result(op);
     if (earlier) {
-      set_view(memory, memref, (KilnView){earlier->root, kiln_index(&b, 0), kiln_build_layout_values(&b, memref)});
+      set_view(memory, memref,
+               (KilnView){earlier->root, kiln_index(&b, 0), kiln_build_layout_values(&b, memref)});
       return KILN_OK;
     }
     KILN_TRY(resolve_allocation(memory, &b, op, memref, is_workgroup_memory(kiln_type_of(memref))));
-    set_view(memory, (MlirValue){kiln_attr(op, "name").ptr}, *(KilnView *)kiln_map_get(&memory->views, memref.ptr));
+    set_view(memory, (MlirValue){kiln_attr(op, "name").ptr},
+             *(KilnView *)kiln_map_get(&memory->views, memref.ptr));
     return KILN_OK;
   }
   if (kiln_op_is(op, "memref.alloc|memref.alloca"))
-    return resolve_allocation(memory, &b, op, kiln_result(op), is_workgroup_memory(kiln_type_of(kiln_result(op))));
+    return resolve_allocation(memory, &b, op, kiln_result(op),
+                              is_workgroup_memory(kiln_type_of(kiln_result(op))));
   const KilnView *source = kiln_map_get(&memory->views, kiln_operand(op, 0).ptr);
   if (!source)
     return kiln_op_error(op, "a kernel cannot choose between memrefs as it runs");
@@ -284,14 +298,17 @@ KilnStatus kiln_resolve_views(KilnKernelMemory *memory) {
   KilnBuilder b = kiln_builder_at_start(body, mlirOperationGetLocation(kernel));
   MlirAttribute attributions = kiln_attr(kernel, "workgroup_attributions");
   intptr_t first = kiln_kernel_argument_count(kernel);
-  intptr_t first_private = first + (attributions.ptr ? mlirIntegerAttrGetValueInt(attributions) : 0);
+  intptr_t first_private =
+      first + (attributions.ptr ? mlirIntegerAttrGetValueInt(attributions) : 0);
   for (intptr_t i = first; i < mlirBlockGetNumArguments(body); i++)
-    KILN_TRY(resolve_allocation(memory, &b, kernel, mlirBlockGetArgument(body, i), i < first_private));
-  return kiln_rewrite_each(kernel,
-                           "memref.alloc|memref.alloca|memref.get_global|memref.dealloc|memref.dim|"
-                           "memref.cast|memref.memory_space_cast|memref.assume_alignment|memref.view|"
-                           "memref.reinterpret_cast|memref.extract_strided_metadata",
-                           resolve_op, memory);
+    KILN_TRY(
+        resolve_allocation(memory, &b, kernel, mlirBlockGetArgument(body, i), i < first_private));
+  return kiln_rewrite_each(
+      kernel,
+      "memref.alloc|memref.alloca|memref.get_global|memref.dealloc|memref.dim|"
+      "memref.cast|memref.memory_space_cast|memref.assume_alignment|memref.view|"
+      "memref.reinterpret_cast|memref.extract_strided_metadata",
+      resolve_op, memory);
 }
 
 static KilnStatus check_unused(MlirValue memref) {
@@ -319,14 +336,14 @@ KilnStatus kiln_erase_views(KilnKernelMemory *memory) {
   kiln_remove_attr(kernel, "arg_attrs");
   kiln_remove_attr(kernel, "workgroup_attrib_attrs");
   kiln_remove_attr(kernel, "private_attrib_attrs");
-  KILN_EACH_OP(op, b.block)
+  KILN_EACH_OP (op, b.block)
     if (kiln_op_is(op, "memref.global"))
       mlirOperationDestroy(op);
   return KILN_OK;
 }
 
 void kiln_kernel_memory_destroy(KilnKernelMemory *memory) {
-  KILN_EACH(root, memory->roots)
+  KILN_EACH (root, memory->roots)
     free(*root);
   free(memory->roots.items);
   free(memory->dead.items);

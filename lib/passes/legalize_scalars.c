@@ -12,11 +12,26 @@
 static KilnStatus index_op_to_arith(MlirOperation op, void *user) {
   (void)user;
   static const char *const renamed[][2] = {
-      {"add", "addi"},   {"sub", "subi"},   {"mul", "muli"},   {"divs", "divsi"},
-      {"divu", "divui"}, {"rems", "remsi"}, {"remu", "remui"}, {"ceildivs", "ceildivsi"},
-      {"ceildivu", "ceildivui"}, {"floordivs", "floordivsi"},  {"maxs", "maxsi"}, {"maxu", "maxui"},
-      {"mins", "minsi"}, {"minu", "minui"}, {"shl", "shli"},   {"shrs", "shrsi"},
-      {"shru", "shrui"}, {"and", "andi"},   {"or", "ori"},     {"xor", "xori"},
+      {"add", "addi"},
+      {"sub", "subi"},
+      {"mul", "muli"},
+      {"divs", "divsi"},
+      {"divu", "divui"},
+      {"rems", "remsi"},
+      {"remu", "remui"},
+      {"ceildivs", "ceildivsi"},
+      {"ceildivu", "ceildivui"},
+      {"floordivs", "floordivsi"},
+      {"maxs", "maxsi"},
+      {"maxu", "maxui"},
+      {"mins", "minsi"},
+      {"minu", "minui"},
+      {"shl", "shli"},
+      {"shrs", "shrsi"},
+      {"shru", "shrui"},
+      {"and", "andi"},
+      {"or", "ori"},
+      {"xor", "xori"},
   };
   KilnBuilder b = kiln_builder_before(op);
   const char *name = kiln_op_name(op) + strlen("index.");
@@ -57,9 +72,11 @@ static KilnStatus guard_zero_trips(MlirOperation loop, void *user) {
     values[i] = mlirOperationGetResult(loop, i);
     initial[i] = kiln_operand(loop, 3 + i);
   }
-  kiln_begin_if_else(&b, kiln_compare(&b, "slt", kiln_operand(loop, 0), kiln_operand(loop, 1)), values, (size_t)count);
+  kiln_begin_if_else(&b, kiln_compare(&b, "slt", kiln_operand(loop, 0), kiln_operand(loop, 1)),
+                     values, (size_t)count);
   for (intptr_t i = 0; i < count; i++)
-    mlirValueReplaceAllUsesOfWith(values[i], mlirOperationGetResult(mlirBlockGetParentOperation(b.block), i));
+    mlirValueReplaceAllUsesOfWith(values[i],
+                                  mlirOperationGetResult(mlirBlockGetParentOperation(b.block), i));
   mlirOperationRemoveFromParent(loop);
   kiln_insert(&b, loop);
   kiln_begin_else(&b, values, (size_t)count);
@@ -110,8 +127,10 @@ static KilnStatus retype_op(MlirOperation op, void *user) {
   }
   MlirType type = mlirOperationGetNumResults(op) ? kiln_type_of(kiln_result(op)) : index_type;
   if (kiln_op_is(op, "arith.index_cast|arith.index_castui"))
-    kiln_replace(op, kiln_resize(&b, kiln_operand(op, 0), type, kiln_op_is(op, "arith.index_castui")));
-  else if (kiln_op_is(op, "arith.bitcast") && mlirTypeEqual(kiln_type_of(kiln_operand(op, 0)), type))
+    kiln_replace(op,
+                 kiln_resize(&b, kiln_operand(op, 0), type, kiln_op_is(op, "arith.index_castui")));
+  else if (kiln_op_is(op, "arith.bitcast") &&
+           mlirTypeEqual(kiln_type_of(kiln_operand(op, 0)), type))
     kiln_replace(op, kiln_operand(op, 0));
   else if (kiln_op_is(op, "ub.poison"))
     kiln_replace(op, kiln_number(&b, type, 0));
@@ -124,24 +143,26 @@ static KilnStatus strengthen_barrier(MlirOperation op, void *user) {
   KilnBuilder b = kiln_builder_before(op);
   MlirAttribute scope = kiln_scope_attr(&b, "Workgroup");
   kiln_build(&b, "spirv.ControlBarrier",
-             .attrs = KILN_ATTRS({"execution_scope", scope}, {"memory_scope", scope},
-                                 {"memory_semantics",
-                                  kiln_parse_attr(&b, "#spirv.memory_semantics<AcquireRelease|"
-                                                      "UniformMemory|WorkgroupMemory>")}));
+             .attrs = KILN_ATTRS(
+                 {"execution_scope", scope}, {"memory_scope", scope},
+                 {"memory_semantics", kiln_parse_attr(&b, "#spirv.memory_semantics<AcquireRelease|"
+                                                          "UniformMemory|WorkgroupMemory>")}));
   mlirOperationDestroy(op);
   return KILN_OK;
 }
 
 static KilnStatus reject_unsupported(MlirOperation op, void *user) {
   (void)user;
-  if (kiln_op_is(op, "arith.*|math.*|spirv.*|scf.for|scf.if|scf.while|scf.yield|scf.condition|"
-                     "scf.index_switch|gpu.return|gpu.barrier|gpu.thread_id|gpu.block_id|gpu.lane_id|"
-                     "gpu.subgroup_id|gpu.subgroup_size|gpu.num_subgroups"))
+  if (kiln_op_is(op,
+                 "arith.*|math.*|spirv.*|scf.for|scf.if|scf.while|scf.yield|scf.condition|"
+                 "scf.index_switch|gpu.return|gpu.barrier|gpu.thread_id|gpu.block_id|gpu.lane_id|"
+                 "gpu.subgroup_id|gpu.subgroup_size|gpu.num_subgroups"))
     return KILN_OK;
   return kiln_op_error(op, "'%s' is not supported in a kernel", kiln_op_name(op));
 }
 
-// Upstream would emulate a missing type, an f64 by an f32, so the target it is told of has them all.
+// Upstream would emulate a missing type, an f64 by an f32, so the target it is told of has them
+// all.
 static void attach_target(MlirOperation module, const KilnDeviceInfo *device) {
   KilnBuilder b = kiln_builder_before(module);
   kiln_set_attr(
@@ -165,7 +186,8 @@ static KilnStatus legalize_kernel(MlirOperation kernel, void *user) {
   KILN_TRY(kiln_rewrite_each(kernel, "index.*", index_op_to_arith, NULL));
   KILN_TRY(kiln_rewrite_each(kernel, "scf.for", guard_zero_trips, NULL));
   bool generated = kiln_has_attr(kernel, KILN_GENERATED);
-  bool is_wide = (!generated || kiln_has_attr(kernel, KILN_USER_INDICES)) && kiln_device_has(device, KILN_FEATURE_I64);
+  bool is_wide = (!generated || kiln_has_attr(kernel, KILN_USER_INDICES)) &&
+                 kiln_device_has(device, KILN_FEATURE_I64);
   MlirType index_type = mlirIntegerTypeGet(mlirOperationGetContext(kernel), is_wide ? 64 : 32);
   KILN_TRY(kiln_rewrite_each(kernel, "*", retype_op, &index_type));
   if (!generated)

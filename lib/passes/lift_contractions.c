@@ -14,8 +14,8 @@ static MlirValue lift(KilnBuilder *b, KilnMap *tensors, MlirValue memref, bool i
   MlirValue tensor = {kiln_map_get(tensors, memref.ptr)};
   if (tensor.ptr || !kiln_layout_of(kiln_type_of(memref), &layout))
     return tensor.ptr ? tensor : memref;
-  MlirType type = mlirRankedTensorTypeGet(layout.rank, layout.sizes,
-                                          kiln_element_type(kiln_type_of(memref)), mlirAttributeGetNull());
+  MlirType type = mlirRankedTensorTypeGet(
+      layout.rank, layout.sizes, kiln_element_type(kiln_type_of(memref)), mlirAttributeGetNull());
   MlirAttribute unit = mlirUnitAttrGet(b->context);
   tensor = kiln_result(
       mlirValueIsAOpResult(memref)
@@ -33,7 +33,7 @@ static void lift_function(MlirOperation function) {
   KilnBuilder b = kiln_builder_before(mlirBlockGetTerminator(kiln_body(function)));
   KilnMap tensors = {0};
   MlirValue output = {NULL}, result = {NULL};
-  KILN_EACH(step, steps) {
+  KILN_EACH (step, steps) {
     MlirValue operands[KILN_MAX_OPERANDS];
     int inputs = kiln_linalg_input_count(*step);
     for (int i = 0; i <= inputs; i++)
@@ -53,9 +53,10 @@ static void lift_function(MlirOperation function) {
 }
 
 KilnStatus kiln_lift_contractions(const KilnPassCall *call) {
-  KILN_EACH_OP(function, kiln_body(call->root)) {
+  KILN_EACH_OP (function, kiln_body(call->root)) {
     if (!kiln_has_attr(function, KILN_DISPATCH) || !kiln_find(function, "linalg.*").ptr ||
-        kiln_has_attr(function, KILN_CONFIG_ATTR) || kiln_find(function, "bufferization.*|scf.forall").ptr)
+        kiln_has_attr(function, KILN_CONFIG_ATTR) ||
+        kiln_find(function, "bufferization.*|scf.forall").ptr)
       continue;
     KilnNest *nest;
     KILN_TRY(kiln_nest_read(function, &nest));

@@ -26,7 +26,8 @@ static KilnStatus lower_global_id(MlirOperation op, void *user) {
   (void)user;
   KilnBuilder b = kiln_builder_before(op);
   MlirAttribute dimension = kiln_attr(op, "dimension");
-  MlirValue first = kiln_mul(&b, query(&b, "gpu.block_id", dimension), query(&b, "gpu.block_dim", dimension));
+  MlirValue first =
+      kiln_mul(&b, query(&b, "gpu.block_id", dimension), query(&b, "gpu.block_dim", dimension));
   kiln_replace(op, kiln_add(&b, first, query(&b, "gpu.thread_id", dimension)));
   return KILN_OK;
 }
@@ -41,7 +42,8 @@ static KilnStatus find_scratch(Lowering *lowering, MlirType type, MlirValue *out
   int64_t threads = known.ptr ? 1 : device->max_threads;
   for (int dim = 0; known.ptr && dim < 3; dim++)
     threads *= mlirDenseI32ArrayGetElement(known, dim);
-  KilnBuilder top = kiln_builder_at_start(kiln_body(lowering->kernel), mlirOperationGetLocation(lowering->kernel));
+  KilnBuilder top = kiln_builder_at_start(kiln_body(lowering->kernel),
+                                          mlirOperationGetLocation(lowering->kernel));
   *out_scratch = kiln_build_alloc(&top, type, threads, true);
   kiln_map_set(&lowering->scratch, type.ptr, out_scratch->ptr);
   return KILN_OK;
@@ -62,9 +64,11 @@ static KilnStatus lower_all_reduce(MlirOperation op, void *lowering) {
   }
   kiln_build_store(&b, scratch, thread, 1, &value);
   kiln_build(&b, "gpu.barrier", .regions = 0);
-  for (int64_t half = kiln_next_power_of_two(kiln_shape_count(kiln_type_of(scratch))) / 2; half; half /= 2) {
+  for (int64_t half = kiln_next_power_of_two(kiln_shape_count(kiln_type_of(scratch))) / 2; half;
+       half /= 2) {
     MlirValue partner = kiln_plus(&b, thread, half);
-    MlirValue works = kiln_and(&b, kiln_below(&b, thread, half), kiln_compare(&b, "ult", partner, threads));
+    MlirValue works =
+        kiln_and(&b, kiln_below(&b, thread, half), kiln_compare(&b, "ult", partner, threads));
     kiln_begin_if(&b, works);
     kiln_build_load(&b, scratch, thread, 1, &pair[0]);
     kiln_build_load(&b, scratch, partner, 1, &pair[1]);
@@ -83,20 +87,23 @@ static KilnStatus lower_all_reduce(MlirOperation op, void *lowering) {
 }
 
 static MlirValue lane_id(KilnBuilder *b) {
-  return kiln_resize(b, query(b, "gpu.lane_id", mlirAttributeGetNull()), kiln_int_type(b, 32), true);
+  return kiln_resize(b, query(b, "gpu.lane_id", mlirAttributeGetNull()), kiln_int_type(b, 32),
+                     true);
 }
 
 static MlirValue read_lane(KilnBuilder *b, MlirValue value, MlirValue lane) {
   MlirType type = kiln_type_of(value), bits = kiln_int_type(b, kiln_type_bits(type));
   value = kiln_bitcast(b, value, bits);
-  value = kiln_result(kiln_build(b, "spirv.GroupNonUniformShuffle", KILN_VALUES(value, lane), {&bits, 1},
+  value = kiln_result(kiln_build(b, "spirv.GroupNonUniformShuffle", KILN_VALUES(value, lane),
+                                 {&bits, 1},
                                  KILN_ATTRS({"execution_scope", kiln_scope_attr(b, "Subgroup")})));
   return kiln_bitcast(b, value, type);
 }
 
 // Applies `lower` to a scalar, or to each element of a one-dimensional vector.
 static MlirValue lower_elements(KilnBuilder *b, MlirOperation op, MlirValue argument,
-                                MlirValue (*lower)(KilnBuilder *, MlirOperation, MlirValue, MlirValue)) {
+                                MlirValue (*lower)(KilnBuilder *, MlirOperation, MlirValue,
+                                                   MlirValue)) {
   MlirValue value = kiln_operand(op, 0);
   if (!mlirTypeIsAVector(kiln_type_of(value)))
     return lower(b, op, value, argument);
@@ -109,7 +116,8 @@ static MlirValue lower_elements(KilnBuilder *b, MlirOperation op, MlirValue argu
   return value;
 }
 
-static MlirValue shuffle_element(KilnBuilder *b, MlirOperation op, MlirValue value, MlirValue source) {
+static MlirValue shuffle_element(KilnBuilder *b, MlirOperation op, MlirValue value,
+                                 MlirValue source) {
   (void)op;
   return read_lane(b, value, source);
 }
@@ -120,9 +128,10 @@ static KilnStatus lower_shuffle(MlirOperation op, void *user) {
   MlirAttribute mode = kiln_attr(op, "mode");
   MlirValue lane = lane_id(&b), source = kiln_operand(op, 1);
   if (!kiln_attr_mentions(mode, " idx"))
-    source = kiln_binary(&b, kiln_attr_mentions(mode, " xor")  ? "arith.xori"
-                             : kiln_attr_mentions(mode, " up") ? "arith.subi"
-                                                               : "arith.addi",
+    source = kiln_binary(&b,
+                         kiln_attr_mentions(mode, " xor")  ? "arith.xori"
+                         : kiln_attr_mentions(mode, " up") ? "arith.subi"
+                                                           : "arith.addi",
                          lane, source);
   MlirValue valid = kiln_compare(&b, "ult", source, kiln_operand(op, 2));
   mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 1), valid);
@@ -132,17 +141,19 @@ static KilnStatus lower_shuffle(MlirOperation op, void *user) {
 
 static MlirValue reduce_subgroup(KilnBuilder *b, const char *combiner, MlirValue value) {
   static const char *const instructions[][2] = {
-      {"addf", "FAdd"},     {"addi", "IAdd"},     {"mulf", "FMul"},       {"muli", "IMul"},
-      {"minsi", "SMin"},    {"minui", "UMin"},    {"maxsi", "SMax"},      {"maxui", "UMax"},
-      {"minnumf", "FMin"},  {"maxnumf", "FMax"},  {"minimumf", "FMin"},   {"maximumf", "FMax"},
+      {"addf", "FAdd"},       {"addi", "IAdd"},     {"mulf", "FMul"},      {"muli", "IMul"},
+      {"minsi", "SMin"},      {"minui", "UMin"},    {"maxsi", "SMax"},     {"maxui", "UMax"},
+      {"minnumf", "FMin"},    {"maxnumf", "FMax"},  {"minimumf", "FMin"},  {"maximumf", "FMax"},
       {"andi", "BitwiseAnd"}, {"ori", "BitwiseOr"}, {"xori", "BitwiseXor"}};
   size_t i = 0;
-  while (i + 1 < KILN_COUNT(instructions) && strcmp(instructions[i][0], combiner + strlen("arith.")) != 0)
+  while (i + 1 < KILN_COUNT(instructions) &&
+         strcmp(instructions[i][0], combiner + strlen("arith.")) != 0)
     i++;
   char *name = kiln_format("spirv.GroupNonUniform%s", instructions[i][1]);
-  MlirOperation op = kiln_build(b, name, {&value, 1}, KILN_TYPES(kiln_type_of(value)),
-                                KILN_ATTRS({"execution_scope", kiln_scope_attr(b, "Subgroup")},
-                                           {"group_operation", kiln_parse_attr(b, "#spirv.group_op<Reduce>")}));
+  MlirOperation op =
+      kiln_build(b, name, {&value, 1}, KILN_TYPES(kiln_type_of(value)),
+                 KILN_ATTRS({"execution_scope", kiln_scope_attr(b, "Subgroup")},
+                            {"group_operation", kiln_parse_attr(b, "#spirv.group_op<Reduce>")}));
   free(name);
   return kiln_result(op);
 }
@@ -153,14 +164,18 @@ static MlirValue reduce_element(KilnBuilder *b, MlirOperation op, MlirValue valu
   MlirAttribute cluster = kiln_attr(op, "cluster_size"), stride = kiln_attr(op, "cluster_stride");
   if (cluster.ptr) {
     for (int64_t step = 1; step < mlirIntegerAttrGetValueInt(cluster); step *= 2) {
-      MlirValue distance = kiln_integer(b, kiln_type_of(lane), step * (stride.ptr ? mlirIntegerAttrGetValueInt(stride) : 1));
-      value = kiln_binary(b, combiner, value, read_lane(b, value, kiln_binary(b, "arith.xori", lane, distance)));
+      MlirValue distance = kiln_integer(
+          b, kiln_type_of(lane), step * (stride.ptr ? mlirIntegerAttrGetValueInt(stride) : 1));
+      value = kiln_binary(b, combiner, value,
+                          read_lane(b, value, kiln_binary(b, "arith.xori", lane, distance)));
     }
     return value;
   }
   bool is_unsigned = kiln_type_bits(type) == 1 || strstr(combiner, "ui");
   if (kiln_type_bits(type) < 32)
-    value = kiln_resize(b, value, mlirTypeIsAFloat(type) ? mlirF32TypeGet(b->context) : kiln_int_type(b, 32), is_unsigned);
+    value = kiln_resize(b, value,
+                        mlirTypeIsAFloat(type) ? mlirF32TypeGet(b->context) : kiln_int_type(b, 32),
+                        is_unsigned);
   MlirValue total = reduce_subgroup(b, combiner, value);
   if (strstr(combiner, "imumf")) {
     // The instruction skips a NaN, which these two must pass on.

@@ -22,8 +22,9 @@ static void append_argument(KilnBuilder *b, MlirValue value, KilnValueList *word
   bool is_float = mlirTypeIsAFloat(type), is_wide = kiln_type_bits(type) == 64;
   fputc(!is_float ? 'i' : is_wide ? 'd' : 'f', letters);
   if (is_float)
-    value = is_wide ? kiln_bitcast(b, value, kiln_int_type(b, 64))
-                    : kiln_bitcast(b, kiln_resize(b, value, mlirF32TypeGet(b->context), false), word);
+    value = is_wide
+                ? kiln_bitcast(b, value, kiln_int_type(b, 64))
+                : kiln_bitcast(b, kiln_resize(b, value, mlirF32TypeGet(b->context), false), word);
   MlirValue low = kiln_resize(b, value, word, kiln_type_bits(type) == 1);
   // Two shifts, because an index may be 32 bits wide.
   MlirValue high = is_wide ? value : low, half = kiln_integer(b, kiln_type_of(high), 16);
@@ -49,17 +50,19 @@ static KilnStatus log_op(MlirOperation op, void *user) {
     failed = kiln_compare(&b, "eq", kiln_operand(op, 0), kiln_integer(&b, kiln_int_type(&b, 1), 0));
   for (intptr_t i = 0; !is_assert && i < mlirOperationGetNumOperands(op); i++)
     append_argument(&b, kiln_operand(op, i), &words, formats);
-  fprintf(formats, "%c%s%c", '\0', kiln_attr_text(kiln_attr(op, is_assert ? "msg" : "format")), '\0');
+  fprintf(formats, "%c%s%c", '\0', kiln_attr_text(kiln_attr(op, is_assert ? "msg" : "format")),
+          '\0');
 
   enum { ADD_INTEGER = 1 };
   kiln_begin_if(&b, failed);
   MlirValue at = kiln_result(kiln_build(
       &b, "memref.atomic_rmw",
-      KILN_VALUES(kiln_integer(&b, word, (int64_t)words.count), logger->log, kiln_index(&b, 0)), {&word, 1},
-      KILN_ATTRS({"kind", kiln_int_attr(&b, 64, ADD_INTEGER)})));
+      KILN_VALUES(kiln_integer(&b, word, (int64_t)words.count), logger->log, kiln_index(&b, 0)),
+      {&word, 1}, KILN_ATTRS({"kind", kiln_int_attr(&b, 64, ADD_INTEGER)})));
   MlirValue fits = kiln_below(&b, at, KILN_LOG_WORDS - (int64_t)words.count);
   kiln_begin_if(&b, fits);
-  kiln_build_store(&b, logger->log, kiln_plus(&b, kiln_resize(&b, at, kiln_index_type(&b), true), 1),
+  kiln_build_store(&b, logger->log,
+                   kiln_plus(&b, kiln_resize(&b, at, kiln_index_type(&b), true), 1),
                    (int64_t)words.count, words.items);
   kiln_end_if(&b, fits);
   kiln_end_if(&b, failed);
@@ -70,11 +73,13 @@ static KilnStatus log_op(MlirOperation op, void *user) {
 
 static MlirOperation log_kernel(KilnHost *host, MlirOperation kernel) {
   KilnBuilder b = kiln_builder_before(kernel);
-  Logger logger = {kiln_kernel_add_argument(kernel, kiln_parse_type(&b, "memref<%dxi32>", KILN_LOG_WORDS))};
+  Logger logger = {
+      kiln_kernel_add_argument(kernel, kiln_parse_type(&b, "memref<%dxi32>", KILN_LOG_WORDS))};
   kiln_text_open(&logger.formats);
   kiln_status_destroy(kiln_rewrite_each(kernel, "gpu.printf|cf.assert", log_op, &logger));
   char *formats = kiln_text_close(&logger.formats);
-  MlirOperation global = kiln_host_add_bytes(host, "kiln_formats", formats, logger.formats.size + 1);
+  MlirOperation global =
+      kiln_host_add_bytes(host, "kiln_formats", formats, logger.formats.size + 1);
   free(formats);
   return global;
 }
@@ -83,7 +88,7 @@ KilnStatus kiln_lower_device_prints(const KilnPassCall *call) {
   KilnHost host = kiln_host_open(call->root);
   KilnOpList launches = kiln_collect(call->root, "gpu.launch_func");
   KilnMap formats_of = {0};
-  KILN_EACH(launch, launches) {
+  KILN_EACH (launch, launches) {
     MlirOperation kernel = kiln_launched_kernel(host.symbols, *launch);
     if (kernel.ptr && kiln_find(kernel, "gpu.printf|cf.assert").ptr)
       kiln_map_set(&formats_of, kernel.ptr, log_kernel(&host, kernel).ptr);
@@ -96,7 +101,8 @@ KilnStatus kiln_lower_device_prints(const KilnPassCall *call) {
     kiln_build_store(&b, log, kiln_index(&b, 0), 1, &empty);
     kiln_launch_add_argument(*launch, log);
     b = kiln_builder_after(*launch);
-    kiln_host_call(&host, &b, "print_log", KILN_VALUES(kiln_build_base_address(&b, log), kiln_host_address(&b, formats)));
+    kiln_host_call(&host, &b, "print_log",
+                   KILN_VALUES(kiln_build_base_address(&b, log), kiln_host_address(&b, formats)));
     kiln_build(&b, "memref.dealloc", {&log, 1});
   }
   kiln_map_clear(&formats_of, NULL);

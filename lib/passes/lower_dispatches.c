@@ -17,8 +17,9 @@ static KilnStatus emit_contraction(const KilnPassCall *call, KilnEmitter *e) {
   kiln_nest_merge_loops(e->nest);
   KilnProblem problem = kiln_contraction_of(e->nest).problem;
   kiln_config_round_tiles(&problem, e->device, &config);
-  KILN_TRY(kiln_status_add_context(kiln_plan(&problem, e->device, environment->fragment_test, &config),
-                                   "the schedule cannot run this"));
+  KILN_TRY(
+      kiln_status_add_context(kiln_plan(&problem, e->device, environment->fragment_test, &config),
+                              "the schedule cannot run this"));
   environment->on_config(environment->user, &config);
   kiln_emitter_flatten_operands(e);
   if (config.form != KILN_FORM_STREAM) {
@@ -42,7 +43,7 @@ static KilnStatus lower_function(const KilnPassCall *call, MlirOperation functio
   KILN_TRY(kiln_pass_device(call, function, &e.device));
   KILN_TRY(kiln_nest_read(function, &e.nest));
   KilnOpList replaced = {0};
-  KILN_EACH_OP(op, kiln_body(function))
+  KILN_EACH_OP (op, kiln_body(function))
     if (op_next.ptr && !kiln_op_is(op, "arith.constant"))
       KILN_APPEND(replaced, op);
   KilnBuilder b = kiln_builder_before(mlirBlockGetTerminator(kiln_body(function)));
@@ -61,8 +62,9 @@ static KilnStatus lower_function(const KilnPassCall *call, MlirOperation functio
 }
 
 KilnStatus kiln_lower_dispatches(const KilnPassCall *call) {
-  KILN_EACH_OP(function, kiln_body(call->root)) {
-    if (!kiln_has_attr(function, KILN_DISPATCH) || kiln_find(function, "gpu.launch|gpu.launch_func").ptr ||
+  KILN_EACH_OP (function, kiln_body(call->root)) {
+    if (!kiln_has_attr(function, KILN_DISPATCH) ||
+        kiln_find(function, "gpu.launch|gpu.launch_func").ptr ||
         !kiln_find(function, "linalg.*").ptr)
       continue;
     MlirOperation loop = kiln_find(function, "scf.for|scf.parallel");

@@ -14,19 +14,20 @@ static void lower_alloc(KilnBuilder *b, MlirOperation op) {
   KilnValueList sizes = {0};
   for (intptr_t i = kiln_segment_start(op, 1); i < mlirOperationGetNumOperands(op); i++)
     KILN_APPEND(sizes, kiln_operand(op, i));
-  MlirOperation alloc = kiln_build(
-      b, "memref.alloc", KILN_LIST_VALUES(sizes), KILN_TYPES(kiln_type_of(kiln_result(op))),
-      KILN_ATTRS(KILN_SEGMENTS(b, (int32_t)kiln_segment_size(op, 1), (int32_t)kiln_segment_size(op, 2))));
+  MlirOperation alloc = kiln_build(b, "memref.alloc", KILN_LIST_VALUES(sizes),
+                                   KILN_TYPES(kiln_type_of(kiln_result(op))),
+                                   KILN_ATTRS(KILN_SEGMENTS(b, (int32_t)kiln_segment_size(op, 1),
+                                                            (int32_t)kiln_segment_size(op, 2))));
   mlirValueReplaceAllUsesOfWith(kiln_result(op), kiln_result(alloc));
   free(sizes.items);
 }
 
 static void lower_memset(KilnBuilder *b, MlirValue target, MlirValue value) {
   intptr_t rank = mlirShapedTypeGetRank(kiln_type_of(target));
-  MlirOperation fill = kiln_build_generic(
-      b, KILN_VALUES(value, target), 1,
-      (MlirAffineMap[]){mlirAffineMapZeroResultGet(b->context, rank, 0),
-                        mlirAffineMapMultiDimIdentityGet(b->context, rank)});
+  MlirOperation fill =
+      kiln_build_generic(b, KILN_VALUES(value, target), 1,
+                         (MlirAffineMap[]){mlirAffineMapZeroResultGet(b->context, rank, 0),
+                                           mlirAffineMapMultiDimIdentityGet(b->context, rank)});
   KilnBuilder body = kiln_builder_at_end(
       kiln_add_block(fill, 0, KILN_TYPES(kiln_type_of(value), kiln_type_of(value))), b->location);
   kiln_build(&body, "linalg.yield", KILN_VALUES(mlirBlockGetArgument(body.block, 0)));
@@ -60,7 +61,8 @@ static KilnStatus lower_op(MlirOperation op, void *host) {
   } else if (kiln_op_is(op, "gpu.dealloc")) {
     kiln_build(&b, "memref.dealloc", KILN_VALUES(kiln_operand(op, count - 1)));
   } else if (kiln_op_is(op, "gpu.memcpy")) {
-    kiln_build(&b, "memref.copy", KILN_VALUES(kiln_operand(op, count - 1), kiln_operand(op, count - 2)));
+    kiln_build(&b, "memref.copy",
+               KILN_VALUES(kiln_operand(op, count - 1), kiln_operand(op, count - 2)));
   } else if (kiln_op_is(op, "gpu.memset")) {
     lower_memset(&b, kiln_operand(op, count - 2), kiln_operand(op, count - 1));
   } else if (kiln_op_is(op, "gpu.wait") && !results) {

@@ -26,7 +26,8 @@ static MlirValue bound(KilnBuilder *b, const char *op, MlirValue x) {
 static void append_binding(KilnBuilder *b, MlirValue memref, const KilnLayoutValues *layout,
                            KilnAccess access, KilnValueList *words) {
   MlirValue begin = layout->offset, end = kiln_plus(b, begin, 1);
-  MlirValue scale = kiln_index(b, access ? kiln_type_bytes(kiln_element_type(kiln_type_of(memref))) : 0);
+  MlirValue scale =
+      kiln_index(b, access ? kiln_type_bytes(kiln_element_type(kiln_type_of(memref))) : 0);
   for (int dim = 0; dim < layout->rank; dim++) {
     MlirValue reach = kiln_mul(b, kiln_plus(b, layout->sizes[dim], -1), layout->strides[dim]);
     begin = kiln_add(b, begin, bound(b, "arith.minsi", reach));
@@ -39,7 +40,8 @@ static void append_binding(KilnBuilder *b, MlirValue memref, const KilnLayoutVal
   KILN_APPEND(*words, kiln_index(b, access));
 }
 
-static void append_dynamic_layout(MlirType type, const KilnLayoutValues *values, KilnValueList *words) {
+static void append_dynamic_layout(MlirType type, const KilnLayoutValues *values,
+                                  KilnValueList *words) {
   KilnLayout layout = {0};
   kiln_layout_of(type, &layout);
   if (layout.offset == KILN_DYNAMIC)
@@ -80,7 +82,8 @@ static KilnStatus pass_arguments(KilnBuilder *b, MlirOperation launch, MlirOpera
       if (kiln_argument_words(type) == 2)
         KILN_APPEND(*constants, kiln_div(b, bits, (int64_t)1 << 32));
     } else {
-      return kiln_type_error(launch, "a kernel takes scalars and ranked, strided memrefs, not", type);
+      return kiln_type_error(launch, "a kernel takes scalars and ranked, strided memrefs, not",
+                             type);
     }
   }
   return KILN_OK;
@@ -100,7 +103,8 @@ static MlirOperation image_of(KilnHost *host, MlirOperation kernel) {
     MlirOperation image = kiln_host_add_bytes(host, "kiln_image", "", 1);
     kiln_set_attr(kernel, KILN_IMAGE, kiln_attr(image, "sym_name"));
   }
-  return mlirSymbolTableLookup(host->symbols, kiln_string(kiln_attr_text(kiln_attr(kernel, KILN_IMAGE))));
+  return mlirSymbolTableLookup(host->symbols,
+                               kiln_string(kiln_attr_text(kiln_attr(kernel, KILN_IMAGE))));
 }
 
 static KilnStatus lower_launch(MlirOperation launch, void *user) {
@@ -125,9 +129,9 @@ static KilnStatus lower_launch(MlirOperation launch, void *user) {
       KILN_APPEND(record, header[i]);
     for (int i = 0; i < 6; i++)
       KILN_APPEND(record, kiln_operand(launch, i));
-    KILN_EACH(word, bindings)
+    KILN_EACH (word, bindings)
       KILN_APPEND(record, *word);
-    KILN_EACH(word, constants)
+    KILN_EACH (word, constants)
       KILN_APPEND(record, *word);
     kiln_host_call(host, &b, "launch", KILN_VALUES(kiln_host_words(&b, KILN_LIST_VALUES(record))));
     mlirOperationDestroy(launch);
@@ -152,7 +156,7 @@ static KilnStatus lower_dynamic_dispatch(MlirOperation function, void *user) {
   mlirOperationDestroy(alone);
   MlirBlock body = kiln_body(function);
   KilnOpList old = {0};
-  KILN_EACH_OP(op, body)
+  KILN_EACH_OP (op, body)
     if (op_next.ptr)
       KILN_APPEND(old, op);
   for (size_t i = old.count; i-- > 0;)

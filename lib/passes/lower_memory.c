@@ -20,7 +20,7 @@ typedef struct {
   MlirType element; // A scalar.
   MlirValue index;  // Of the first element, in the root.
   int64_t count;
-  int64_t width;    // The most bytes, up to 16, that each piece of it is aligned to.
+  int64_t width; // The most bytes, up to 16, that each piece of it is aligned to.
 } Access;
 
 typedef struct {
@@ -36,7 +36,7 @@ static KilnStatus find_access(MlirOperation op, void *user) {
   Lowering *lowering = user;
   KilnBuilder b = kiln_builder_before(op);
   Access access = {op,
-                   kiln_op_is(op, "spirv.*")                  ? MATRIX
+                   kiln_op_is(op, "spirv.*")                     ? MATRIX
                    : kiln_op_is(op, "memref.load|vector.load")   ? LOAD
                    : kiln_op_is(op, "memref.store|vector.store") ? STORE
                                                                  : ATOMIC,
@@ -52,8 +52,9 @@ static KilnStatus find_access(MlirOperation op, void *user) {
   access.root = view->root;
   access.index = kiln_add(&b, view->base, view->layout.offset);
   for (int dim = 0; dim < view->layout.rank; dim++)
-    access.index = kiln_add(&b, access.index,
-                            kiln_mul(&b, kiln_operand(indexed, first + 1 + dim), view->layout.strides[dim]));
+    access.index =
+        kiln_add(&b, access.index,
+                 kiln_mul(&b, kiln_operand(indexed, first + 1 + dim), view->layout.strides[dim]));
   MlirType item = kiln_element_type(kiln_type_of(memref));
   access.element = kiln_element_type(item);
   int64_t bytes = kiln_type_bytes(access.element);
@@ -61,7 +62,8 @@ static KilnStatus find_access(MlirOperation op, void *user) {
   if (access.kind <= STORE) {
     MlirType type = kiln_type_of(access.kind == LOAD ? kiln_result(op) : kiln_operand(op, 0));
     access.count = mlirTypeIsAVector(type) ? kiln_shape_count(type) : 1;
-    if (mlirTypeIsAVector(type) && (mlirShapedTypeGetRank(type) != 1 || kiln_type_bits(access.element) % 8))
+    if (mlirTypeIsAVector(type) &&
+        (mlirShapedTypeGetRank(type) != 1 || kiln_type_bits(access.element) % 8))
       return kiln_type_error(op, "a kernel cannot load or store", type);
   }
   int64_t run = kiln_max(16 / bytes, 1);
@@ -69,7 +71,8 @@ static KilnStatus find_access(MlirOperation op, void *user) {
     run = kiln_known_alignment(kiln_operand(op, stride_operand(op)), run);
   else
     run = kiln_alignment_of(access.count, run);
-  access.width = bytes * kiln_known_alignment(access.index, mlirTypeIsAIndex(access.element) ? 1 : run);
+  access.width =
+      bytes * kiln_known_alignment(access.index, mlirTypeIsAIndex(access.element) ? 1 : run);
   KILN_APPEND(lowering->accesses, access);
   return KILN_OK;
 }
@@ -78,7 +81,7 @@ static KilnStatus choose_storage(Lowering *lowering, KilnRoot *root) {
   int64_t widest = 0, narrowest = 16, widest_pointee = 16;
   bool needs_words = false;
   MlirOperation last = lowering->memory.kernel;
-  KILN_EACH(access, lowering->accesses) {
+  KILN_EACH (access, lowering->accesses) {
     if (access->root != root)
       continue;
     needs_words |= (root->element.ptr && !mlirTypeEqual(root->element, access->element)) ||
@@ -103,7 +106,7 @@ static KilnStatus choose_storage(Lowering *lowering, KilnRoot *root) {
 static KilnStatus lay_out_allocations(Lowering *lowering) {
   const KilnDeviceInfo *device = lowering->memory.device;
   int64_t shared_bytes = 0;
-  KILN_EACH(root, lowering->memory.roots) {
+  KILN_EACH (root, lowering->memory.roots) {
     if (!kiln_root_is_buffer(*root))
       KILN_TRY(choose_storage(lowering, *root));
     if (strcmp((*root)->storage, "Workgroup") == 0 && (*root)->element.ptr)
@@ -111,7 +114,8 @@ static KilnStatus lay_out_allocations(Lowering *lowering) {
   }
   if (shared_bytes > device->max_shared_bytes)
     return kiln_op_error(lowering->memory.kernel,
-                         "the kernel takes %" PRId64 " bytes of workgroup memory; '%s' has %" PRId64,
+                         "the kernel takes %" PRId64
+                         " bytes of workgroup memory; '%s' has %" PRId64,
                          shared_bytes, device->name, device->max_shared_bytes);
   return KILN_OK;
 }
@@ -174,7 +178,8 @@ static void lower_transfer(Lowering *lowering, const Access *access) {
   for (int64_t first = 0; first < parts; first += per_piece) {
     MlirValue pointer = point_at(lowering, &b, access, first * part_bytes), piece = {NULL};
     if (access->kind == LOAD)
-      piece = kiln_value(&b, "spirv.Load", per_piece > 1 ? words_type(&b, word_bytes) : part_type, pointer);
+      piece = kiln_value(&b, "spirv.Load", per_piece > 1 ? words_type(&b, word_bytes) : part_type,
+                         pointer);
     for (int64_t i = first; i < first + per_piece; i++) {
       if (access->kind == STORE)
         values[i] = convert_stored(&b, is_vector ? kiln_extract(&b, value, i) : value, part_type);
@@ -185,13 +190,15 @@ static void lower_transfer(Lowering *lowering, const Access *access) {
     }
     if (access->kind == STORE)
       kiln_build(&b, "spirv.Store",
-                 KILN_VALUES(pointer, per_piece > 1 ? kiln_composite_vector(&b, values + first, per_piece)
-                                                    : values[first]));
+                 KILN_VALUES(pointer, per_piece > 1
+                                          ? kiln_composite_vector(&b, values + first, per_piece)
+                                          : values[first]));
   }
   if (access->kind == STORE)
     mlirOperationDestroy(access->op);
   else
-    kiln_replace(access->op, is_vector ? kiln_bitcast(&b, kiln_vector(&b, values, parts), type) : values[0]);
+    kiln_replace(access->op,
+                 is_vector ? kiln_bitcast(&b, kiln_vector(&b, values, parts), type) : values[0]);
   free(values);
 }
 

@@ -1,7 +1,8 @@
 // kiln-lower-mma: turns gpu.subgroup_mma ops into cooperative-matrix ops. Upstream's conversion
 // drops the operands' signedness, so that it multiplies every i8 as unsigned.
 //
-//   gpu.subgroup_mma_compute %a, %b, %c  ->  spirv.KHR.CooperativeMatrixMulAdd %a, %b, %c, <ASigned|...>
+//   gpu.subgroup_mma_compute %a, %b, %c  ->  spirv.KHR.CooperativeMatrixMulAdd %a, %b, %c,
+//   <ASigned|...>
 #include "passes/passes.h"
 
 #include "ir/arith.h"
@@ -12,7 +13,7 @@ typedef struct {
   int rows, columns;
   MlirType element; // Signless.
   bool is_unsigned;
-  char use;         // 'A', 'B' or 'C'.
+  char use; // 'A', 'B' or 'C'.
 } Matrix;
 
 typedef struct {
@@ -30,7 +31,8 @@ static bool read_matrix(MlirType type, Matrix *out_matrix) {
     out_matrix->columns = (int)strtol(rest + 1, &rest, 10);
     out_matrix->is_unsigned = rest[1] == 'u';
     rest += 1 + (rest[1] == 'u' || rest[1] == 's');
-    out_matrix->element = mlirTypeParseGet(mlirTypeGetContext(type), mlirStringRefCreateFromCString(strsep(&rest, ",")));
+    out_matrix->element = mlirTypeParseGet(mlirTypeGetContext(type),
+                                           mlirStringRefCreateFromCString(strsep(&rest, ",")));
     out_matrix->use = rest[2];
   }
   free(text);
@@ -43,7 +45,9 @@ static void retype(Lowering *lowering, KilnBuilder *b, MlirValue value) {
     return;
   kiln_map_set(&lowering->by_value, value.ptr, memcpy(KILN_NEW(Matrix, 1), &matrix, sizeof matrix));
   mlirValueSetType(value, kiln_matrix_type(b, matrix.rows, matrix.columns, matrix.element,
-                                           matrix.use == 'A' ? "MatrixA" : matrix.use == 'B' ? "MatrixB" : "MatrixAcc"));
+                                           matrix.use == 'A'   ? "MatrixA"
+                                           : matrix.use == 'B' ? "MatrixB"
+                                                               : "MatrixAcc"));
 }
 
 static KilnStatus retype_op(MlirOperation op, void *lowering) {
@@ -64,44 +68,51 @@ static void lower_transfer(KilnBuilder *b, MlirOperation op, bool is_store) {
     KILN_APPEND(indices, kiln_operand(op, i));
   MlirValue pointer = kiln_build_pointer(b, kiln_operand(op, is_store), KILN_LIST_VALUES(indices));
   free(indices.items);
-  MlirValue stride = kiln_integer(b, kiln_int_type(b, 32), mlirIntegerAttrGetValueInt(kiln_attr(op, "leadDimension")));
-  KilnAttr layout = {"matrix_layout", kiln_parse_attr(b, "#spirv.coop_matrix_layout_khr<%s>",
-                                                      kiln_has_attr(op, "transpose") ? "ColumnMajor" : "RowMajor")};
+  MlirValue stride = kiln_integer(b, kiln_int_type(b, 32),
+                                  mlirIntegerAttrGetValueInt(kiln_attr(op, "leadDimension")));
+  KilnAttr layout = {"matrix_layout",
+                     kiln_parse_attr(b, "#spirv.coop_matrix_layout_khr<%s>",
+                                     kiln_has_attr(op, "transpose") ? "ColumnMajor" : "RowMajor")};
   if (is_store) {
-    kiln_build(b, "spirv.KHR.CooperativeMatrixStore", KILN_VALUES(pointer, kiln_operand(op, 0), stride), .attrs = {&layout, 1});
+    kiln_build(b, "spirv.KHR.CooperativeMatrixStore",
+               KILN_VALUES(pointer, kiln_operand(op, 0), stride), .attrs = {&layout, 1});
     mlirOperationDestroy(op);
   } else {
-    kiln_replace(op, kiln_result(kiln_build(b, "spirv.KHR.CooperativeMatrixLoad", KILN_VALUES(pointer, stride),
-                                            KILN_TYPES(kiln_type_of(kiln_result(op))), {&layout, 1})));
+    kiln_replace(op, kiln_result(kiln_build(
+                         b, "spirv.KHR.CooperativeMatrixLoad", KILN_VALUES(pointer, stride),
+                         KILN_TYPES(kiln_type_of(kiln_result(op))), {&layout, 1})));
   }
 }
 
 static KilnStatus check_shape(const KilnDeviceInfo *device, const Matrix *a, const Matrix *c) {
   KILN_TRY(kiln_device_require(device, KILN_FEATURE_MATRIX));
   MlirContext context = mlirTypeGetContext(a->element);
-  for (const KilnMatrixShape *shape = device->shapes; shape < device->shapes + device->shape_count; shape++)
+  for (const KilnMatrixShape *shape = device->shapes; shape < device->shapes + device->shape_count;
+       shape++)
     if (shape->m == c->rows && shape->n == c->columns && shape->k == a->columns &&
         mlirTypeEqual(kiln_type_for_element(context, shape->input), a->element) &&
         mlirTypeEqual(kiln_type_for_element(context, shape->accumulator), c->element))
       return KILN_OK;
-  return kiln_error("'%s' has no %dx%dx%d cooperative matrix of these types; see kiln-run --list-devices",
-                    device->name, c->rows, c->columns, a->columns);
+  return kiln_error(
+      "'%s' has no %dx%dx%d cooperative matrix of these types; see kiln-run --list-devices",
+      device->name, c->rows, c->columns, a->columns);
 }
 
 static KilnStatus lower_compute(const Lowering *lowering, KilnBuilder *b, MlirOperation op) {
   const Matrix *a = kiln_map_get(&lowering->by_value, kiln_operand(op, 0).ptr);
   const Matrix *c = kiln_map_get(&lowering->by_value, kiln_operand(op, 2).ptr);
   KILN_TRY(kiln_op_locate(op, check_shape(lowering->device, a, c)));
-  kiln_replace(op, kiln_build_matrix_multiply_add(b, kiln_operand(op, 0), kiln_operand(op, 1), kiln_operand(op, 2),
-                                                  mlirTypeIsAInteger(a->element) && !a->is_unsigned));
+  kiln_replace(op, kiln_build_matrix_multiply_add(
+                       b, kiln_operand(op, 0), kiln_operand(op, 1), kiln_operand(op, 2),
+                       mlirTypeIsAInteger(a->element) && !a->is_unsigned));
   return KILN_OK;
 }
 
 static KilnStatus lower_elementwise(KilnBuilder *b, MlirOperation op) {
   static const char *const instructions[][2] = {
-      {" addf>", "spirv.FAdd"},    {" subf>", "spirv.FSub"},       {" mulf>", "spirv.FMul"},
-      {" divf>", "spirv.FDiv"},    {" addi>", "spirv.IAdd"},       {" subi>", "spirv.ISub"},
-      {" muli>", "spirv.IMul"},    {" divs>", "spirv.SDiv"},       {" divu>", "spirv.UDiv"},
+      {" addf>", "spirv.FAdd"},       {" subf>", "spirv.FSub"},       {" mulf>", "spirv.FMul"},
+      {" divf>", "spirv.FDiv"},       {" addi>", "spirv.IAdd"},       {" subi>", "spirv.ISub"},
+      {" muli>", "spirv.IMul"},       {" divs>", "spirv.SDiv"},       {" divu>", "spirv.UDiv"},
       {" negatef>", "spirv.FNegate"}, {" negates>", "spirv.SNegate"}, {" extf>", "spirv.FConvert"},
       {" truncf>", "spirv.FConvert"}};
   for (size_t i = 0; i < KILN_COUNT(instructions); i++) {
@@ -123,7 +134,8 @@ static KilnStatus lower_op(const Lowering *lowering, MlirOperation op) {
   if (kiln_op_is(op, "gpu.subgroup_mma_elementwise"))
     return lower_elementwise(&b, op);
   if (kiln_op_is(op, "gpu.subgroup_mma_constant_matrix"))
-    kiln_replace(op, kiln_value(&b, "spirv.CompositeConstruct", kiln_type_of(kiln_result(op)), kiln_operand(op, 0)));
+    kiln_replace(op, kiln_value(&b, "spirv.CompositeConstruct", kiln_type_of(kiln_result(op)),
+                                kiln_operand(op, 0)));
   else if (kiln_op_is(op, "gpu.subgroup_mma_load_matrix|gpu.subgroup_mma_store_matrix"))
     lower_transfer(&b, op, !mlirOperationGetNumResults(op));
   return KILN_OK;
@@ -132,7 +144,8 @@ static KilnStatus lower_op(const Lowering *lowering, MlirOperation op) {
 KilnStatus kiln_lower_mma(const KilnPassCall *call) {
   Lowering lowering = {0};
   KILN_TRY(kiln_pass_device(call, call->root, &lowering.device));
-  KilnStatus status = kiln_rewrite_each(call->root, "gpu.subgroup_mma*|scf.*|arith.select", retype_op, &lowering);
+  KilnStatus status =
+      kiln_rewrite_each(call->root, "gpu.subgroup_mma*|scf.*|arith.select", retype_op, &lowering);
   KilnOpList ops = kiln_collect(call->root, "gpu.subgroup_mma*");
   // Backwards, so that each op still finds its operands as they were.
   for (size_t i = ops.count; !status && i-- > 0;)

@@ -15,7 +15,8 @@
 #define KILN_GENERATED "kiln.generated"
 
 // What tells gpu-module-to-binary to serialize the spirv.module inside a gpu.module.
-#define KILN_PLAIN_SPIRV_TARGETS "[#spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>]"
+#define KILN_PLAIN_SPIRV_TARGETS                                                                   \
+  "[#spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>]"
 
 struct KilnPassEnvironment {
   KilnPipelineOptions pipeline;
@@ -65,7 +66,8 @@ bool kiln_is_host_code(MlirOperation op);
 void kiln_localize_temporary(MlirOperation function);
 
 // Destroys a spirv.module, and lends its binary, which lives as long as the context.
-KilnStatus kiln_serialize_spirv(const KilnPassCall *call, MlirOperation spirv, MlirStringRef *out_bytes);
+KilnStatus kiln_serialize_spirv(const KilnPassCall *call, MlirOperation spirv,
+                                MlirStringRef *out_bytes);
 
 // Creates the text of the schedule for the module's contractions, for the caller to free.
 KilnStatus kiln_plan_schedule(const KilnPassCall *call, char **out_text);

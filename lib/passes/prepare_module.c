@@ -9,9 +9,9 @@
 
 bool kiln_is_host_code(MlirOperation op) {
   MlirOperation owner = kiln_parent(op, "gpu.launch|gpu.module|spirv.module|func.func");
-  return !owner.ptr || (kiln_op_is(owner, "func.func") && !kiln_parent(owner, "gpu.module").ptr &&
-                        !kiln_has_attr(owner, KILN_DISPATCH) &&
-                        !kiln_has_attr(owner, KILN_DYNAMIC_DISPATCH));
+  return !owner.ptr ||
+         (kiln_op_is(owner, "func.func") && !kiln_parent(owner, "gpu.module").ptr &&
+          !kiln_has_attr(owner, KILN_DISPATCH) && !kiln_has_attr(owner, KILN_DYNAMIC_DISPATCH));
 }
 
 static bool is_transform_script(MlirOperation op) {
@@ -21,7 +21,7 @@ static bool is_transform_script(MlirOperation op) {
 }
 
 static void unwrap(MlirOperation module) {
-  KILN_EACH_OP(op, kiln_body(module))
+  KILN_EACH_OP (op, kiln_body(module))
     if (is_transform_script(op))
       mlirOperationDestroy(op);
   MlirOperation inner = mlirBlockGetFirstOperation(kiln_body(module));
@@ -32,7 +32,7 @@ static void unwrap(MlirOperation module) {
     MlirNamedAttribute attribute = mlirOperationGetDiscardableAttribute(inner, i);
     kiln_set_attr(module, mlirIdentifierStr(attribute.name).data, attribute.attribute);
   }
-  KILN_EACH_OP(op, kiln_body(inner))
+  KILN_EACH_OP (op, kiln_body(inner))
     mlirOperationMoveBefore(op, inner);
   mlirOperationDestroy(inner);
 }
@@ -57,7 +57,7 @@ static void protect_tensor_arguments(MlirOperation function) {
 KilnStatus kiln_prepare_module(const KilnPassCall *call) {
   unwrap(call->root);
   const char *entry = call->environment->entry;
-  KILN_EACH_OP(function, kiln_body(call->root)) {
+  KILN_EACH_OP (function, kiln_body(call->root)) {
     if (!kiln_op_is(function, "func.func") || !kiln_body(function).ptr)
       continue;
     KilnBuilder b = kiln_builder_before(function);

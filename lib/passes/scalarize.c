@@ -38,7 +38,8 @@ const KilnScalars *kiln_scalars_of(KilnMap *known, KilnBuilder *b, MlirValue val
     // Only a spirv op's vector is left whole.
     KilnBuilder after = mlirValueIsAOpResult(value) ? kiln_builder_after(kiln_definer(value)) : *b;
     for (int64_t i = 0; i < scalars->count; i++)
-      scalars->at[i] = kiln_composite_extract(&after, value, kiln_element_type(kiln_type_of(value)), i);
+      scalars->at[i] =
+          kiln_composite_extract(&after, value, kiln_element_type(kiln_type_of(value)), i);
   }
   return scalars;
 }
@@ -46,8 +47,8 @@ const KilnScalars *kiln_scalars_of(KilnMap *known, KilnBuilder *b, MlirValue val
 static void split_constant(Scalarizer *s, KilnBuilder *b, MlirOperation op) {
   MlirType type = kiln_type_of(kiln_result(op));
   KilnScalars *result = add_scalars(&s->known, kiln_result(op));
-  MlirAttribute flat = mlirDenseElementsAttrReshapeGet(kiln_attr(op, "value"),
-                                                       kiln_vector_type(result->count, kiln_element_type(type)));
+  MlirAttribute flat = mlirDenseElementsAttrReshapeGet(
+      kiln_attr(op, "value"), kiln_vector_type(result->count, kiln_element_type(type)));
   for (uint64_t i = 0; i < (uint64_t)result->count; i++)
     result->at[i] = kiln_constant(b, mlirElementsAttrGetValue(flat, 1, &i));
 }
@@ -70,7 +71,8 @@ static void split_elementwise(Scalarizer *s, KilnBuilder *b, MlirOperation op) {
     MlirValue operands[MOST];
     for (size_t i = 0; i < operand_count; i++)
       operands[i] = inputs[i]->at[inputs[i]->count > 1 ? element : 0];
-    MlirOperation copy = kiln_build_like(b, op, (KilnValues){operands, operand_count}, (KilnTypes){types, result_count});
+    MlirOperation copy = kiln_build_like(b, op, (KilnValues){operands, operand_count},
+                                         (KilnTypes){types, result_count});
     for (size_t i = 0; i < result_count; i++)
       outputs[i]->at[element] = mlirOperationGetResult(copy, (intptr_t)i);
   }
@@ -83,8 +85,8 @@ static void split_arguments(Scalarizer *s, MlirBlock block, MlirLocation locatio
     MlirValue argument = mlirBlockGetArgument(block, i);
     KilnScalars *scalars = is_vector(argument) ? add_scalars(&s->known, argument) : NULL;
     for (int64_t element = 0; scalars && element < scalars->count; element++)
-      scalars->at[element] = mlirBlockInsertArgument(block, i + 1 + element,
-                                                     kiln_element_type(kiln_type_of(argument)), location);
+      scalars->at[element] = mlirBlockInsertArgument(
+          block, i + 1 + element, kiln_element_type(kiln_type_of(argument)), location);
   }
 }
 
@@ -100,9 +102,11 @@ static KilnStatus split_control_flow(Scalarizer *s, KilnBuilder *b, MlirOperatio
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++) {
     MlirValue result = mlirOperationGetResult(op, i);
     for (int64_t left = add_scalars(&s->known, result)->count; left > 0; left--)
-      KILN_APPEND(types, is_vector(result) ? kiln_element_type(kiln_type_of(result)) : kiln_type_of(result));
+      KILN_APPEND(types, is_vector(result) ? kiln_element_type(kiln_type_of(result))
+                                           : kiln_type_of(result));
   }
-  MlirOperation copy = kiln_build_like(b, op, KILN_LIST_VALUES(operands), (KilnTypes){types.items, types.count});
+  MlirOperation copy =
+      kiln_build_like(b, op, KILN_LIST_VALUES(operands), (KilnTypes){types.items, types.count});
   free(operands.items);
   free(types.items);
   for (intptr_t i = 0, next = 0; i < mlirOperationGetNumResults(op); i++) {
@@ -128,11 +132,13 @@ static KilnStatus touches_vectors(MlirOperation op, bool *out_touches) {
   intptr_t operands = mlirOperationGetNumOperands(op);
   *out_touches = false;
   for (intptr_t i = 0; i < operands + mlirOperationGetNumResults(op); i++) {
-    MlirType type = kiln_type_of(i < operands ? kiln_operand(op, i) : mlirOperationGetResult(op, i - operands));
+    MlirType type =
+        kiln_type_of(i < operands ? kiln_operand(op, i) : mlirOperationGetResult(op, i - operands));
     if (!mlirTypeIsAVector(type))
       continue;
     if (mlirVectorTypeIsScalable(type) || kiln_shape_count(type) > MAX_ELEMENTS)
-      return kiln_type_error(op, "a kernel's vectors have a fixed size of at most 16384 elements, unlike", type);
+      return kiln_type_error(
+          op, "a kernel's vectors have a fixed size of at most 16384 elements, unlike", type);
     *out_touches = true;
   }
   return KILN_OK;
@@ -158,9 +164,11 @@ static KilnStatus scalarize_op(Scalarizer *s, MlirOperation op) {
   } else if (kiln_op_is(op, "arith.*|math.*|ub.poison")) {
     split_elementwise(s, &b, op);
   } else {
-    KilnScalars *result = mlirOperationGetNumResults(op) ? add_scalars(&s->known, kiln_result(op)) : NULL;
+    KilnScalars *result =
+        mlirOperationGetNumResults(op) ? add_scalars(&s->known, kiln_result(op)) : NULL;
     if (!result || !kiln_scalarize_vector_op(&s->known, &b, op, result))
-      return kiln_op_error(op, "'%s' on these vectors is not supported in a kernel", kiln_op_name(op));
+      return kiln_op_error(op, "'%s' on these vectors is not supported in a kernel",
+                           kiln_op_name(op));
     if (!is_vector(kiln_result(op)))
       mlirValueReplaceAllUsesOfWith(kiln_result(op), result->at[0]);
   }
@@ -168,7 +176,7 @@ static KilnStatus scalarize_op(Scalarizer *s, MlirOperation op) {
 }
 
 static KilnStatus scalarize_block(Scalarizer *s, MlirBlock block) {
-  KILN_EACH_OP(op, block) {
+  KILN_EACH_OP (op, block) {
     bool touches;
     KILN_TRY(touches_vectors(op, &touches));
     if (touches) {

@@ -15,6 +15,7 @@ typedef struct {
 const KilnScalars *kiln_scalars_of(KilnMap *known, KilnBuilder *b, MlirValue value);
 
 // Fills `result` for an op of the vector dialect. False if it is one that isn't supported.
-bool kiln_scalarize_vector_op(KilnMap *known, KilnBuilder *b, MlirOperation op, KilnScalars *result);
+bool kiln_scalarize_vector_op(KilnMap *known, KilnBuilder *b, MlirOperation op,
+                              KilnScalars *result);
 
 #endif

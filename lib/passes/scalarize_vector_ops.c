@@ -77,7 +77,8 @@ static bool split_broadcast(const Split *s) {
   for (int64_t i = 0; i < s->out->count; i++) {
     int64_t source = 0;
     for (int dim = 0; dim < from.rank; dim++)
-      source += along(&s->shape, i, s->shape.rank - from.rank + dim) % from.sizes[dim] * from.strides[dim];
+      source += along(&s->shape, i, s->shape.rank - from.rank + dim) % from.sizes[dim] *
+                from.strides[dim];
     s->out->at[i] = input(s, 0)->at[source];
   }
   return true;
@@ -101,18 +102,21 @@ static MlirValue part_start(const Split *s, intptr_t vector) {
   for (intptr_t dim = 0, next = vector + 1;
        dim < mlirDenseArrayGetNumElements(kiln_attr(s->op, "static_position")); dim++) {
     int64_t position = number_at(s, "static_position", dim);
-    MlirValue index = position == INT64_MIN ? kiln_operand(s->op, next++) : kiln_index(s->b, position);
+    MlirValue index =
+        position == INT64_MIN ? kiln_operand(s->op, next++) : kiln_index(s->b, position);
     start = kiln_scale_add(s->b, index, whole.strides[dim], start);
   }
   return start;
 }
 
 // Picks `chosen` if the part starts at `candidate`, and otherwise keeps `other`.
-static MlirValue pick(const Split *s, MlirValue start, int64_t candidate, MlirValue chosen, MlirValue other) {
+static MlirValue pick(const Split *s, MlirValue start, int64_t candidate, MlirValue chosen,
+                      MlirValue other) {
   int64_t constant;
   if (kiln_constant_of(start, &constant))
     return constant == candidate ? chosen : other;
-  return kiln_select(s->b, kiln_compare(s->b, "eq", start, kiln_index(s->b, candidate)), chosen, other);
+  return kiln_select(s->b, kiln_compare(s->b, "eq", start, kiln_index(s->b, candidate)), chosen,
+                     other);
 }
 
 static bool split_extract(const Split *s) {
@@ -142,7 +146,8 @@ static int64_t place_in_whole(const Split *s, const Shape *slice, const Shape *w
   int64_t place = 0;
   for (int dim = 0; dim < whole->rank; dim++) {
     int own = dim - (whole->rank - slice->rank);
-    place += ((dim < offsets ? number_at(s, "offsets", dim) : 0) + (own < 0 ? 0 : along(slice, i, own))) *
+    place += ((dim < offsets ? number_at(s, "offsets", dim) : 0) +
+              (own < 0 ? 0 : along(slice, i, own))) *
              whole->strides[dim];
   }
   return place;
@@ -166,8 +171,10 @@ static bool split_insert_slice(const Split *s) {
 static bool split_shuffle(const Split *s) {
   int64_t row = s->shape.strides[0], first_count = input(s, 0)->count;
   for (int64_t i = 0; i < s->out->count; i++) {
-    int64_t chosen = number_at(s, "mask", i / row), source = (chosen < 0 ? 0 : chosen) * row + i % row;
-    s->out->at[i] = source < first_count ? input(s, 0)->at[source] : input(s, 1)->at[source - first_count];
+    int64_t chosen = number_at(s, "mask", i / row),
+            source = (chosen < 0 ? 0 : chosen) * row + i % row;
+    s->out->at[i] =
+        source < first_count ? input(s, 0)->at[source] : input(s, 1)->at[source - first_count];
   }
   return true;
 }
@@ -200,9 +207,11 @@ static bool split_mask(const Split *s) {
   for (int64_t i = 0; i < s->out->count; i++) {
     MlirValue inside = {NULL};
     for (int dim = 0; dim < s->shape.rank; dim++) {
-      MlirValue size = kiln_op_is(s->op, "vector.create_mask") ? kiln_operand(s->op, dim)
-                                                               : kiln_index(b, number_at(s, "mask_dim_sizes", dim));
-      inside = kiln_and(b, inside, kiln_compare(b, "slt", kiln_index(b, along(&s->shape, i, dim)), size));
+      MlirValue size = kiln_op_is(s->op, "vector.create_mask")
+                           ? kiln_operand(s->op, dim)
+                           : kiln_index(b, number_at(s, "mask_dim_sizes", dim));
+      inside = kiln_and(b, inside,
+                        kiln_compare(b, "slt", kiln_index(b, along(&s->shape, i, dim)), size));
     }
     s->out->at[i] = inside;
   }
@@ -222,7 +231,8 @@ static bool split_bitcast(const Split *s) {
   const KilnScalars *from = kiln_scalars_of(s->known, b, source);
   MlirType old = kiln_type_of(from->at[0]), new = element_type(s);
   int64_t joined = from->count / s->out->count, parted = s->out->count / from->count;
-  if (joined > 4 || parted > 4 || (joined != parted && (kiln_type_bits(old) | kiln_type_bits(new)) % 8))
+  if (joined > 4 || parted > 4 ||
+      (joined != parted && (kiln_type_bits(old) | kiln_type_bits(new)) % 8))
     return false;
   MlirValue parts[4], whole = {NULL};
   for (int64_t i = 0; i < s->out->count; i++) {
@@ -230,7 +240,8 @@ static bool split_bitcast(const Split *s) {
     if (joined > 1) {
       for (int64_t part = 0; part < joined; part++)
         parts[part] = kiln_bitcast(b, from->at[i * joined + part], carrier(b, old));
-      value = kiln_value(b, "spirv.Bitcast", carrier(b, new), kiln_composite_vector(b, parts, joined));
+      value =
+          kiln_value(b, "spirv.Bitcast", carrier(b, new), kiln_composite_vector(b, parts, joined));
     } else if (parted > 1) {
       if (i % parted == 0)
         whole = kiln_value(b, "spirv.Bitcast", kiln_vector_type(parted, carrier(b, new)),
@@ -247,7 +258,8 @@ static const char *combiner_of(const Split *s) {
 }
 
 // `total` may be null.
-static MlirValue combine_product(const Split *s, const char *combiner, MlirValue x, MlirValue y, MlirValue total) {
+static MlirValue combine_product(const Split *s, const char *combiner, MlirValue x, MlirValue y,
+                                 MlirValue total) {
   MlirType type = element_type(s);
   x = kiln_resize(s->b, x, type, false), y = kiln_resize(s->b, y, type, false);
   if (total.ptr && strcmp(combiner, "arith.addf") == 0)
@@ -258,7 +270,8 @@ static MlirValue combine_product(const Split *s, const char *combiner, MlirValue
 
 static bool split_fma(const Split *s) {
   for (int64_t i = 0; i < s->out->count; i++)
-    s->out->at[i] = combine_product(s, "arith.addf", input(s, 0)->at[i], input(s, 1)->at[i], input(s, 2)->at[i]);
+    s->out->at[i] = combine_product(s, "arith.addf", input(s, 0)->at[i], input(s, 1)->at[i],
+                                    input(s, 2)->at[i]);
   return true;
 }
 
@@ -268,7 +281,8 @@ static bool split_outer_product(const Split *s) {
   if (mlirOperationGetNumOperands(s->op) == 3)
     copy_input(s, 2);
   for (int64_t i = 0; i < s->out->count; i++)
-    s->out->at[i] = combine_product(s, combiner, lhs->at[i / rhs->count], rhs->at[i % rhs->count], s->out->at[i]);
+    s->out->at[i] = combine_product(s, combiner, lhs->at[i / rhs->count], rhs->at[i % rhs->count],
+                                    s->out->at[i]);
   return true;
 }
 
@@ -312,7 +326,8 @@ static bool split_contract(const Split *s) {
     int64_t at[3] = {0};
     for (int i = 0; i < 3 * loops.rank; i++)
       at[i % 3] += along(&loops, point, i / 3) * strides[i % 3][i / 3];
-    s->out->at[at[2]] = combine_product(s, combiner, input(s, 0)->at[at[0]], input(s, 1)->at[at[1]], s->out->at[at[2]]);
+    s->out->at[at[2]] = combine_product(s, combiner, input(s, 0)->at[at[0]], input(s, 1)->at[at[1]],
+                                        s->out->at[at[2]]);
   }
   return true;
 }
@@ -342,7 +357,8 @@ static const struct {
     {"vector.contract", split_contract},
 };
 
-bool kiln_scalarize_vector_op(KilnMap *known, KilnBuilder *b, MlirOperation op, KilnScalars *result) {
+bool kiln_scalarize_vector_op(KilnMap *known, KilnBuilder *b, MlirOperation op,
+                              KilnScalars *result) {
   for (intptr_t i = 0; i <= mlirOperationGetNumOperands(op); i++) {
     MlirType type = kiln_type_of(i ? kiln_operand(op, i - 1) : kiln_result(op));
     if (mlirTypeIsAVector(type) && mlirShapedTypeGetRank(type) > MAX_DIMS / 2)

@@ -60,9 +60,10 @@ static void read_stated_block(const Splitter *splitter, Kernel *kernel) {
     int64_t size = strtoll(next + strcspn(next, "0123456789"), &next, 10);
     differs |= kernel->sizes[BLOCK + dim] != size && kernel->sizes[BLOCK + dim] != KILN_DYNAMIC;
     kernel->sizes[BLOCK + dim] = size;
-    KILN_EACH(launch, kernel->launches) {
+    KILN_EACH (launch, kernel->launches) {
       KilnBuilder b = kiln_builder_before(*launch);
-      mlirOperationSetOperand(*launch, BLOCK + dim, kiln_integer(&b, kiln_type_of(kiln_operand(*launch, 0)), size));
+      mlirOperationSetOperand(*launch, BLOCK + dim,
+                              kiln_integer(&b, kiln_type_of(kiln_operand(*launch, 0)), size));
     }
   }
   free(text);
@@ -74,19 +75,21 @@ static void read_stated_block(const Splitter *splitter, Kernel *kernel) {
 
 static void settle_size(Kernel *kernel, int which) {
   KilnOpList queries = kiln_collect(kernel->op, which < BLOCK ? "gpu.grid_dim" : "gpu.block_dim");
-  KilnBuilder b = kiln_builder_at_start(kiln_body(kernel->op), mlirOperationGetLocation(kernel->op));
+  KilnBuilder b =
+      kiln_builder_at_start(kiln_body(kernel->op), mlirOperationGetLocation(kernel->op));
   MlirAttribute dimension = kiln_parse_attr(&b, "#gpu<dim %c>", 'x' + which % 3);
   MlirValue size = {NULL};
-  KILN_EACH(query, queries) {
+  KILN_EACH (query, queries) {
     if (!mlirAttributeEqual(kiln_attr(*query, "dimension"), dimension))
       continue;
     if (!size.ptr && kernel->sizes[which] != KILN_DYNAMIC) {
       size = kiln_index(&b, kernel->sizes[which]);
     } else if (!size.ptr) {
       size = kiln_kernel_add_argument(kernel->op, kiln_index_type(&b));
-      KILN_EACH(launch, kernel->launches) {
+      KILN_EACH (launch, kernel->launches) {
         KilnBuilder host = kiln_builder_before(*launch);
-        kiln_launch_add_argument(*launch, kiln_resize(&host, kiln_operand(*launch, which), kiln_index_type(&b), false));
+        kiln_launch_add_argument(
+            *launch, kiln_resize(&host, kiln_operand(*launch, which), kiln_index_type(&b), false));
       }
     }
     kiln_replace(*query, size);
@@ -101,7 +104,8 @@ static KilnStatus settle_sizes(const Splitter *splitter, Kernel *kernel) {
   int64_t block[3];
   for (int dim = 0; dim < 3; dim++) {
     block[dim] = kernel->sizes[BLOCK + dim] == KILN_DYNAMIC ? 1 : kernel->sizes[BLOCK + dim];
-    if (kernel->sizes[GRID + dim] == KILN_DYNAMIC || kernel->sizes[GRID + dim] > device->max_grid[dim])
+    if (kernel->sizes[GRID + dim] == KILN_DYNAMIC ||
+        kernel->sizes[GRID + dim] > device->max_grid[dim])
       kiln_set_flag(kernel->op, KILN_SPLITS_GRID);
   }
   KILN_TRY(kiln_op_locate(kernel->launches.items[0], kiln_device_check_block(device, block)));
@@ -120,7 +124,7 @@ static KilnStatus settle_sizes(const Splitter *splitter, Kernel *kernel) {
 static void pass_globals(Splitter *splitter, Kernel *kernel) {
   MlirOperation module = kiln_parent(kernel->op, "gpu.module");
   KilnOpList uses = kiln_collect(kernel->op, "memref.get_global");
-  KILN_EACH(use, uses) {
+  KILN_EACH (use, uses) {
     MlirType type = kiln_type_of(kiln_result(*use));
     MlirOperation global = kiln_lookup(module, kiln_attr_text(kiln_attr(*use, "name")));
     if (mlirMemRefTypeGetMemorySpace(type).ptr)
@@ -131,11 +135,13 @@ static void pass_globals(Splitter *splitter, Kernel *kernel) {
       mlirSymbolTableInsert(splitter->symbols, moved);
       kiln_map_set(&splitter->moved_globals, global.ptr, moved.ptr);
     }
-    KILN_EACH(launch, kernel->launches) {
+    KILN_EACH (launch, kernel->launches) {
       KilnBuilder b = kiln_builder_before(*launch);
       kiln_launch_add_argument(
-          *launch, kiln_result(kiln_build(&b, "memref.get_global", .results = {&type, 1},
-                                          .attrs = KILN_ATTRS({"name", kiln_symbol_attr(&b, kiln_symbol_name(moved))}))));
+          *launch,
+          kiln_result(kiln_build(
+              &b, "memref.get_global", .results = {&type, 1},
+              .attrs = KILN_ATTRS({"name", kiln_symbol_attr(&b, kiln_symbol_name(moved))}))));
     }
     kiln_replace(*use, kiln_kernel_add_argument(kernel->op, type));
   }
@@ -145,7 +151,7 @@ static void pass_globals(Splitter *splitter, Kernel *kernel) {
 static KilnStatus size_dynamic_shared_memory(MlirOperation op, void *user) {
   const Kernel *kernel = user;
   int64_t most = 0, bytes = 0;
-  KILN_EACH(launch, kernel->launches) {
+  KILN_EACH (launch, kernel->launches) {
     if (kiln_segment_size(*launch, 10) &&
         !kiln_constant_of(kiln_operand(*launch, kiln_segment_start(*launch, 10)), &bytes))
       return kiln_op_error(*launch, "dynamic_shared_memory_size must be a constant");
@@ -158,7 +164,8 @@ static KilnStatus size_dynamic_shared_memory(MlirOperation op, void *user) {
     kiln_set_flag(first, "kiln.dynamic_shared");
   }
   b = kiln_builder_before(op);
-  kiln_replace(op, kiln_value(&b, "memref.cast", kiln_type_of(kiln_result(op)), kiln_result(first)));
+  kiln_replace(op,
+               kiln_value(&b, "memref.cast", kiln_type_of(kiln_result(op)), kiln_result(first)));
   return KILN_OK;
 }
 
@@ -166,19 +173,19 @@ static void move_to_own_module(Splitter *splitter, const Kernel *kernel) {
   MlirOperation old = kiln_parent(kernel->op, "gpu.module");
   KilnBuilder b = kiln_builder_before(old);
   char *name = kiln_format("%s_module", kiln_symbol_name(kernel->op));
-  MlirOperation module = kiln_build(&b, "gpu.module", .attrs = KILN_ATTRS({"sym_name", kiln_text_attr(&b, name)}),
-                                    .regions = 1);
+  MlirOperation module = kiln_build(
+      &b, "gpu.module", .attrs = KILN_ATTRS({"sym_name", kiln_text_attr(&b, name)}), .regions = 1);
   free(name);
   mlirSymbolTableInsert(splitter->symbols, module);
   b = kiln_builder_at_end(kiln_add_block(module, 0, (KilnTypes){0}), b.location);
-  KILN_EACH_OP(op, kiln_body(old))
+  KILN_EACH_OP (op, kiln_body(old))
     if (kiln_op_is(op, "memref.global") &&
         mlirMemRefTypeGetMemorySpace(mlirTypeAttrGetValue(kiln_attr(op, "type"))).ptr)
       kiln_insert_clone(&b, op);
   mlirOperationRemoveFromParent(kernel->op);
   kiln_insert(&b, kernel->op);
   MlirAttribute leaf = kiln_symbol_attr(&b, kiln_symbol_name(kernel->op));
-  KILN_EACH(launch, kernel->launches)
+  KILN_EACH (launch, kernel->launches)
     kiln_set_attr(*launch, "kernel",
                   mlirSymbolRefAttrGet(b.context, kiln_string(kiln_symbol_name(module)), 1, &leaf));
 }
@@ -186,14 +193,16 @@ static void move_to_own_module(Splitter *splitter, const Kernel *kernel) {
 static KilnStatus split_kernel(Splitter *splitter, Kernel *kernel) {
   MlirOperation call = kiln_find(kernel->op, "func.call|func.call_indirect");
   if (call.ptr)
-    return kiln_op_error(call, "a kernel can call only functions that have a body and don't recurse");
+    return kiln_op_error(call,
+                         "a kernel can call only functions that have a body and don't recurse");
   MlirOperation caller = kiln_parent(kernel->launches.items[0], "func.func");
   if (caller.ptr && kiln_has_attr(caller, KILN_DISPATCH))
     kiln_set_flag(kernel->op, KILN_GENERATED);
   if (caller.ptr && kiln_has_attr(caller, KILN_USER_INDICES))
     kiln_set_flag(kernel->op, KILN_USER_INDICES);
   KILN_TRY(settle_sizes(splitter, kernel));
-  KILN_TRY(kiln_rewrite_each(kernel->op, "gpu.dynamic_shared_memory", size_dynamic_shared_memory, kernel));
+  KILN_TRY(kiln_rewrite_each(kernel->op, "gpu.dynamic_shared_memory", size_dynamic_shared_memory,
+                             kernel));
   pass_globals(splitter, kernel);
   move_to_own_module(splitter, kernel);
   return KILN_OK;
@@ -203,13 +212,13 @@ KilnStatus kiln_split_kernels(const KilnPassCall *call) {
   KilnOpList old_modules = kiln_collect(call->root, "gpu.module");
   Splitter splitter = {call, mlirSymbolTableCreate(call->root)};
   KilnStatus status = kiln_rewrite_each(call->root, "gpu.launch_func", record_launch, &splitter);
-  KILN_EACH(kernel, splitter.kernels) {
+  KILN_EACH (kernel, splitter.kernels) {
     if (!status)
       status = split_kernel(&splitter, *kernel);
     free((*kernel)->launches.items);
     free(*kernel);
   }
-  KILN_EACH(module, old_modules)
+  KILN_EACH (module, old_modules)
     if (!status && !kiln_find(*module, "spirv.module").ptr)
       mlirOperationDestroy(*module);
   free(old_modules.items);

@@ -8,7 +8,7 @@ static bool is_tensor(MlirType type) {
 }
 
 static bool host_has_tensors(MlirOperation module) {
-  KILN_EACH_OP(op, kiln_body(module))
+  KILN_EACH_OP (op, kiln_body(module))
     if (!kiln_has_attr(op, KILN_DISPATCH) && kiln_find_type(op, is_tensor).ptr)
       return true;
   return false;
@@ -43,7 +43,8 @@ KilnStatus kiln_stage_tiled(const KilnPassCall *call) {
   if (call->environment->on_cpu)
     return kiln_stage_cpu_loops(call);
   KILN_TRY(kiln_run_passes(call, "kiln-apply-schedule"));
-  return kiln_run_passes_for(call, "bufferization.*", "one-shot-bufferize,cse,canonicalize,cse,canonicalize");
+  return kiln_run_passes_for(call, "bufferization.*",
+                             "one-shot-bufferize,cse,canonicalize,cse,canonicalize");
 }
 
 KilnStatus kiln_stage_vector(const KilnPassCall *call) {
@@ -51,29 +52,35 @@ KilnStatus kiln_stage_vector(const KilnPassCall *call) {
 }
 
 KilnStatus kiln_stage_gpu(const KilnPassCall *call) {
-  return kiln_run_passes_for(call, "gpu.launch", "gpu-launch-sink-index-computations,gpu-kernel-outlining");
+  return kiln_run_passes_for(call, "gpu.launch",
+                             "gpu-launch-sink-index-computations,gpu-kernel-outlining");
 }
 
 // Upstream's passes here each walk a whole kernel, so they run only where they have work.
 KilnStatus kiln_lower_kernel(const KilnPassCall *call) {
-  KILN_TRY(kiln_run_passes_for(call, "memref.copy|vector.transfer*|vector.mask*|vector.gather|vector.scatter|"
-                                     "vector.load|vector.store",
-                               "kiln-unroll-transfers"));
+  KILN_TRY(
+      kiln_run_passes_for(call,
+                          "memref.copy|vector.transfer*|vector.mask*|vector.gather|vector.scatter|"
+                          "vector.load|vector.store",
+                          "kiln-unroll-transfers"));
   KILN_TRY(kiln_run_passes_for(call, "linalg.*", "convert-linalg-to-loops"));
-  KILN_TRY(kiln_run_passes_for(call, "memref.subview|memref.expand_shape|memref.collapse_shape|memref.transpose",
-                               "expand-strided-metadata"));
-  KILN_TRY(kiln_run_passes_for(call, "affine.*", "affine-expand-index-ops,lower-affine,kiln-unroll-transfers"));
+  KILN_TRY(kiln_run_passes_for(
+      call, "memref.subview|memref.expand_shape|memref.collapse_shape|memref.transpose",
+      "expand-strided-metadata"));
+  KILN_TRY(kiln_run_passes_for(call, "affine.*",
+                               "affine-expand-index-ops,lower-affine,kiln-unroll-transfers"));
   KILN_TRY(kiln_run_passes_for(call, "scf.forall|scf.parallel",
                                "scf-forall-to-for,scf-parallel-for-to-nested-fors"));
   KILN_TRY(kiln_run_passes_for(call, "gpu.subgroup_mma*", "kiln-lower-mma"));
-  KILN_TRY(kiln_run_passes(call, "kiln-lower-memory,kiln-scalarize,kiln-expand-math,kiln-legalize-scalars"));
+  KILN_TRY(kiln_run_passes(
+      call, "kiln-lower-memory,kiln-scalarize,kiln-expand-math,kiln-legalize-scalars"));
   KILN_TRY(kiln_run_passes_for(call, "arith.ceildiv*|arith.floordivsi", "arith-expand"));
   KILN_TRY(kiln_run_passes(call, "cse"));
   return kiln_run_passes_for(call, "math.*", "convert-math-to-spirv");
 }
 
 static bool awaits_launch_lowering(MlirOperation module) {
-  KILN_EACH_OP(op, kiln_body(module))
+  KILN_EACH_OP (op, kiln_body(module))
     if (kiln_op_is(op, "gpu.module") || kiln_has_attr(op, KILN_DYNAMIC_DISPATCH))
       return true;
   return false;
@@ -83,13 +90,15 @@ KilnStatus kiln_stage_spirv(const KilnPassCall *call) {
   KILN_TRY(kiln_run_passes_for(call, "spirv.module", "kiln-adopt-spirv"));
   if (!awaits_launch_lowering(call->root))
     return KILN_OK;
-  KILN_EACH_OP(module, kiln_body(call->root))
-    if (kiln_op_is(module, "gpu.module") && kiln_find(module, "func.call|cf.br|cf.cond_br|cf.switch").ptr)
+  KILN_EACH_OP (module, kiln_body(call->root))
+    if (kiln_op_is(module, "gpu.module") &&
+        kiln_find(module, "func.call|cf.br|cf.cond_br|cf.switch").ptr)
       KILN_TRY(kiln_pipeline_run(&call->environment->pipeline, "kiln-structure-kernels", module));
-  return kiln_run_passes(call, "kiln-lower-collectives,kiln-lower-device-prints,kiln-split-kernels,"
-                               "kiln-sync-host,kiln-lower-launches,gpu.module(kiln-lower-kernel),"
-                               "convert-gpu-to-spirv,spirv.module(spirv-lower-abi-attrs,spirv-update-vce),"
-                               "kiln-finalize-spirv");
+  return kiln_run_passes(
+      call, "kiln-lower-collectives,kiln-lower-device-prints,kiln-split-kernels,"
+            "kiln-sync-host,kiln-lower-launches,gpu.module(kiln-lower-kernel),"
+            "convert-gpu-to-spirv,spirv.module(spirv-lower-abi-attrs,spirv-update-vce),"
+            "kiln-finalize-spirv");
 }
 
 static bool is_vector(MlirType type) {
@@ -99,29 +108,33 @@ static bool is_vector(MlirType type) {
 KilnStatus kiln_stage_llvm(const KilnPassCall *call) {
   KILN_TRY(kiln_run_passes(call, "kiln-embed-kernels,kiln-prepare-host"));
   KILN_TRY(kiln_run_passes_for(call, "linalg.*", "convert-linalg-to-loops"));
-  KILN_TRY(kiln_run_passes_for(call, "vector.*", "func.func(lower-vector-mask,lower-vector-multi-reduction),"
-                                                 "convert-vector-to-scf"));
+  KILN_TRY(kiln_run_passes_for(call, "vector.*",
+                               "func.func(lower-vector-mask,lower-vector-multi-reduction),"
+                               "convert-vector-to-scf"));
   KILN_TRY(kiln_run_passes_for(call, "memref.realloc", "expand-realloc"));
   KILN_TRY(kiln_run_passes_for(call, "memref.subview|memref.expand_shape|memref.collapse_shape",
                                "expand-strided-metadata"));
   KILN_TRY(kiln_run_passes_for(call, "affine.*", "affine-expand-index-ops,lower-affine"));
   KILN_TRY(kiln_run_passes_for(call, "arith.ceildiv*|arith.floordivsi", "arith-expand"));
   KILN_TRY(kiln_run_passes_for(call, "math.ipowi", "convert-math-to-funcs"));
-  KILN_TRY(kiln_run_passes_for(call, "math.erf*|math.cbrt|math.asinh|math.acosh|math.atanh", "convert-math-to-libm"));
+  KILN_TRY(kiln_run_passes_for(call, "math.erf*|math.cbrt|math.asinh|math.acosh|math.atanh",
+                               "convert-math-to-libm"));
   KILN_TRY(kiln_run_passes_for(call, "complex.*", "convert-complex-to-standard"));
   KILN_TRY(kiln_run_passes_for(call, "scf.*", "convert-scf-to-cf"));
   if (kiln_find(call->root, "vector.*").ptr || kiln_find_type(call->root, is_vector).ptr)
     KILN_TRY(kiln_run_passes(call, "convert-vector-to-llvm"));
   KILN_TRY(kiln_run_passes(call, "finalize-memref-to-llvm{use-generic-functions}"));
-  KILN_TRY(kiln_run_passes_for(call, "gpu.launch_func",
-                               "gpu-to-llvm{use-bare-pointers-for-kernels intersperse-sizes-for-kernels}"));
+  KILN_TRY(kiln_run_passes_for(
+      call, "gpu.launch_func",
+      "gpu-to-llvm{use-bare-pointers-for-kernels intersperse-sizes-for-kernels}"));
   KILN_TRY(kiln_run_passes(call, "convert-to-llvm,reconcile-unrealized-casts,kiln-check-status"));
   KilnOpList ops = kiln_collect(call->root, "*");
   MlirOperation left = {NULL};
-  KILN_EACH(op, ops)
+  KILN_EACH (op, ops)
     if (!kiln_op_is(*op, "llvm.*|gpu.binary|gpu.launch_func|omp.*") &&
         (!left.ptr || kiln_op_is(left, "builtin.unrealized_conversion_cast")))
       left = *op;
   free(ops.items);
-  return left.ptr ? kiln_op_error(left, "'%s' is not supported in host code", kiln_op_name(left)) : KILN_OK;
+  return left.ptr ? kiln_op_error(left, "'%s' is not supported in host code", kiln_op_name(left))
+                  : KILN_OK;
 }

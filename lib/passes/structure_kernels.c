@@ -21,7 +21,7 @@ static KilnStatus move_body(MlirOperation from, MlirOperation to, const char *re
 KilnStatus kiln_structure_kernels(const KilnPassCall *call) {
   KilnOpList kernels = {0}, stand_ins = {0};
   KilnStatus status = KILN_OK;
-  KILN_EACH_OP(kernel, kiln_body(call->root)) {
+  KILN_EACH_OP (kernel, kiln_body(call->root)) {
     if (status || !kiln_op_is(kernel, "gpu.func") || !kiln_has_attr(kernel, "gpu.kernel"))
       continue;
     KilnBuilder b = kiln_builder_before(kernel);
@@ -38,7 +38,8 @@ KilnStatus kiln_structure_kernels(const KilnPassCall *call) {
     status = kiln_run_passes(call, "inline,lift-cf-to-scf,canonicalize");
   for (size_t i = 0; i < kernels.count; i++) {
     KilnBuilder b = kiln_builder_before(stand_ins.items[i]);
-    kiln_status_destroy(move_body(stand_ins.items[i], kiln_insert(&b, kernels.items[i]), "gpu.return"));
+    kiln_status_destroy(
+        move_body(stand_ins.items[i], kiln_insert(&b, kernels.items[i]), "gpu.return"));
     mlirOperationDestroy(stand_ins.items[i]);
   }
   free(kernels.items);

@@ -28,7 +28,8 @@ static bool is_plain_copy(MlirOperation op) {
     return false;
   MlirType source = kiln_type_of(kiln_operand(op, 0));
   return kiln_memref_is_plain(source) && kiln_memref_is_plain(kiln_type_of(kiln_operand(op, 1))) &&
-         kiln_type_bytes(kiln_element_type(source)) && mlirShapedTypeGetRank(source) <= KILN_MAX_RANK;
+         kiln_type_bytes(kiln_element_type(source)) &&
+         mlirShapedTypeGetRank(source) <= KILN_MAX_RANK;
 }
 
 static bool uses_device(MlirOperation op) {
@@ -58,8 +59,10 @@ static void lower_copy(Syncer *syncer, MlirOperation op) {
   mlirOperationDestroy(op);
 }
 
-static void request(Syncer *syncer, Scope *scope, MlirOperation op, MlirValue memref, KilnAccess access) {
-  static const char held_for[] = {[KILN_ACCESS_READ] = 0, [KILN_ACCESS_READ | KILN_ACCESS_WRITE] = 0};
+static void request(Syncer *syncer, Scope *scope, MlirOperation op, MlirValue memref,
+                    KilnAccess access) {
+  static const char held_for[] = {[KILN_ACCESS_READ] = 0,
+                                  [KILN_ACCESS_READ | KILN_ACCESS_WRITE] = 0};
   MlirValue root = kiln_memref_root(memref);
   if (kiln_op_is(kiln_definer(root), "memref.alloca"))
     return;
@@ -77,10 +80,12 @@ static void request(Syncer *syncer, Scope *scope, MlirOperation op, MlirValue me
 
 static void sync_operands(Syncer *syncer, Scope *scope, MlirOperation op) {
   bool is_call = kiln_op_is(op, "func.call");
-  if (kiln_op_is(op, "gpu.launch_func|func.return|scf.*|cf.*|affine.for|affine.yield|arith.select") ||
+  if (kiln_op_is(op,
+                 "gpu.launch_func|func.return|scf.*|cf.*|affine.for|affine.yield|arith.select") ||
       (is_call && kiln_function_has_body(kiln_callee(&syncer->functions, op))))
     return;
-  bool only_prints = is_call && strncmp(kiln_attr_text(kiln_attr(op, "callee")), "printMemref", 11) == 0;
+  bool only_prints =
+      is_call && strncmp(kiln_attr_text(kiln_attr(op, "callee")), "printMemref", 11) == 0;
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++) {
     if (!kiln_type_is_memref(kiln_type_of(kiln_operand(op, i))))
       continue;
@@ -92,10 +97,10 @@ static void sync_operands(Syncer *syncer, Scope *scope, MlirOperation op) {
 
 static void sync_regions(Syncer *syncer, Scope *outer, MlirOperation owner) {
   for (intptr_t region = 0; region < mlirOperationGetNumRegions(owner); region++) {
-    for (MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(owner, region)); block.ptr;
-         block = mlirBlockGetNextInRegion(block)) {
+    for (MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(owner, region));
+         block.ptr; block = mlirBlockGetNextInRegion(block)) {
       Scope scope = {outer, owner};
-      KILN_EACH_OP(op, block) {
+      KILN_EACH_OP (op, block) {
         bool launched = launches(syncer, op);
         if (is_plain_copy(op)) {
           kiln_map_remove(&syncer->launching_ops, op.ptr);
@@ -113,22 +118,24 @@ static void sync_regions(Syncer *syncer, Scope *outer, MlirOperation owner) {
 }
 
 static void sync_function(Syncer *syncer, MlirOperation function) {
-  KilnOpList ops = kiln_collect(function, "*"), globals = kiln_collect(function, "memref.get_global");
-  KILN_EACH(op, ops)
+  KilnOpList ops = kiln_collect(function, "*"),
+             globals = kiln_collect(function, "memref.get_global");
+  KILN_EACH (op, ops)
     if (uses_device(*op) || kiln_call_reaches(&syncer->launching, *op))
       for (MlirOperation holder = *op; holder.ptr != function.ptr && !launches(syncer, holder);
            holder = mlirOperationGetParentOperation(holder))
         kiln_map_set(&syncer->launching_ops, holder.ptr, syncer);
-  KILN_EACH(global, globals) {
+  KILN_EACH (global, globals) {
     MlirOperation first = mlirBlockGetFirstOperation(kiln_body(function));
     if (first.ptr != global->ptr)
       mlirOperationMoveBefore(*global, first);
   }
   sync_regions(syncer, NULL, function);
-  KILN_EACH(global, globals) {
+  KILN_EACH (global, globals) {
     KilnBuilder b = kiln_builder_after(*global);
     MlirValue memref = kiln_result(*global);
-    if (kiln_memref_is_plain(kiln_type_of(memref)) && mlirShapedTypeGetRank(kiln_type_of(memref)) <= KILN_MAX_RANK)
+    if (kiln_memref_is_plain(kiln_type_of(memref)) &&
+        mlirShapedTypeGetRank(kiln_type_of(memref)) <= KILN_MAX_RANK)
       kiln_host_call(&syncer->host, &b, "track_global",
                      KILN_VALUES(kiln_build_base_address(&b, memref), byte_count(&b, memref)));
   }
@@ -140,7 +147,7 @@ static void sync_function(Syncer *syncer, MlirOperation function) {
 KilnStatus kiln_sync_host(const KilnPassCall *call) {
   Syncer syncer = {kiln_host_open(call->root), kiln_functions_reaching(call->root, uses_device),
                    kiln_functions_by_name(call->root)};
-  KILN_EACH_OP(function, kiln_body(call->root))
+  KILN_EACH_OP (function, kiln_body(call->root))
     if (kiln_op_is(function, "func.func") && kiln_function_has_body(function) &&
         !kiln_has_attr(function, KILN_DYNAMIC_DISPATCH))
       sync_function(&syncer, function);

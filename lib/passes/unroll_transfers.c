@@ -13,7 +13,8 @@ enum { MAX_ELEMENTS = 1 << 14 };
 // Any of the vector dialect's memory ops. Null values are absent.
 typedef struct {
   MlirOperation op;
-  MlirValue memref, stored, mask, offsets, padding; // Padding is a scalar, or a vector like the result.
+  MlirValue memref, stored, mask, offsets,
+      padding; // Padding is a scalar, or a vector like the result.
   intptr_t first_index;
   MlirType type;
   int rank, memref_rank;
@@ -25,7 +26,8 @@ static MlirValue flatten(KilnBuilder *b, MlirValue value) {
   MlirType type = value.ptr ? kiln_type_of(value) : (MlirType){NULL};
   if (!value.ptr || !mlirTypeIsAVector(type))
     return value;
-  return kiln_value(b, "vector.shape_cast", kiln_vector_type(kiln_shape_count(type), kiln_element_type(type)), value);
+  return kiln_value(b, "vector.shape_cast",
+                    kiln_vector_type(kiln_shape_count(type), kiln_element_type(type)), value);
 }
 
 static Transfer describe(MlirOperation op) {
@@ -48,8 +50,9 @@ static Transfer describe(MlirOperation op) {
   t.rank = (int)mlirShapedTypeGetRank(t.type);
   MlirAttribute map = kiln_attr(op, "permutation_map"), in_bounds = kiln_attr(op, "in_bounds");
   for (int dim = 0; dim < t.rank && dim < KILN_MAX_RANK; dim++) {
-    t.memref_dim[dim] = map.ptr ? kiln_map_loop(mlirAffineMapAttrGetValue(map), dim)
-                        : t.offsets.ptr ? -1 : t.memref_rank - t.rank + dim;
+    t.memref_dim[dim] = map.ptr         ? kiln_map_loop(mlirAffineMapAttrGetValue(map), dim)
+                        : t.offsets.ptr ? -1
+                                        : t.memref_rank - t.rank + dim;
     t.checked[dim] = in_bounds.ptr && t.memref_dim[dim] >= 0 &&
                      !mlirBoolAttrGetValue(mlirArrayAttrGetElement(in_bounds, dim));
   }
@@ -59,9 +62,10 @@ static Transfer describe(MlirOperation op) {
 // The elements that can move as one vector.
 static int64_t row_length(const Transfer *t) {
   KilnLayout layout;
-  bool plain = !t->mask.ptr && t->rank && kiln_layout_of(kiln_type_of(t->memref), &layout) && layout.rank &&
-               t->memref_dim[t->rank - 1] == layout.rank - 1 && layout.strides[layout.rank - 1] == 1 &&
-               !t->checked[t->rank - 1] && kiln_type_bits(kiln_element_type(t->type)) % 8 == 0;
+  bool plain = !t->mask.ptr && t->rank && kiln_layout_of(kiln_type_of(t->memref), &layout) &&
+               layout.rank && t->memref_dim[t->rank - 1] == layout.rank - 1 &&
+               layout.strides[layout.rank - 1] == 1 && !t->checked[t->rank - 1] &&
+               kiln_type_bits(kiln_element_type(t->type)) % 8 == 0;
   return plain ? mlirShapedTypeGetDimSize(t->type, t->rank - 1) : 1;
 }
 
@@ -79,12 +83,14 @@ static MlirValue locate(KilnBuilder *b, const Transfer *t, int64_t element, Mlir
     along[target] = rest % sizes[target];
     indices[target] = kiln_plus(b, indices[target], along[target]);
     if (t->checked[dim]) {
-      MlirValue size = kiln_value(b, "memref.dim", kiln_index_type(b), t->memref, kiln_index(b, target));
+      MlirValue size =
+          kiln_value(b, "memref.dim", kiln_index_type(b), t->memref, kiln_index(b, target));
       active = kiln_and(b, active, kiln_compare(b, "slt", indices[target], size));
     }
   }
   if (t->offsets.ptr) {
-    MlirValue offset = kiln_resize(b, kiln_extract(b, t->offsets, element), kiln_index_type(b), false);
+    MlirValue offset =
+        kiln_resize(b, kiln_extract(b, t->offsets, element), kiln_index_type(b), false);
     indices[t->memref_rank - 1] = kiln_add(b, indices[t->memref_rank - 1], offset);
   }
   // A transfer's mask follows the memref's dimensions, not the vector's.
@@ -94,13 +100,15 @@ static MlirValue locate(KilnBuilder *b, const Transfer *t, int64_t element, Mlir
   return t->mask.ptr ? kiln_and(b, active, kiln_extract(b, t->mask, bit)) : active;
 }
 
-static void move_row(KilnBuilder *b, const Transfer *t, int64_t first, int64_t length, MlirValue *elements) {
+static void move_row(KilnBuilder *b, const Transfer *t, int64_t first, int64_t length,
+                     MlirValue *elements) {
   MlirValue operands[KILN_MAX_RANK + 2] = {{NULL}, t->memref};
   MlirValue active = locate(b, t, first, operands + 2);
   size_t count = (size_t)t->memref_rank + 1;
   for (int64_t i = 0; i < length && (t->stored.ptr || active.ptr); i++) {
     MlirValue source = t->stored.ptr ? t->stored : t->padding;
-    elements[i] = mlirTypeIsAVector(kiln_type_of(source)) ? kiln_extract(b, source, first + i) : source;
+    elements[i] =
+        mlirTypeIsAVector(kiln_type_of(source)) ? kiln_extract(b, source, first + i) : source;
   }
   if (t->stored.ptr) {
     operands[0] = length > 1 ? kiln_vector(b, elements, length) : elements[0];
@@ -111,8 +119,10 @@ static void move_row(KilnBuilder *b, const Transfer *t, int64_t first, int64_t l
   }
   if (active.ptr)
     kiln_begin_if_else(b, active, elements, (size_t)length);
-  MlirType type = length > 1 ? kiln_vector_type(length, kiln_element_type(t->type)) : kiln_element_type(t->type);
-  MlirValue row = kiln_result(kiln_build(b, length > 1 ? "vector.load" : "memref.load", {operands + 1, count}, {&type, 1}));
+  MlirType type = length > 1 ? kiln_vector_type(length, kiln_element_type(t->type))
+                             : kiln_element_type(t->type);
+  MlirValue row = kiln_result(
+      kiln_build(b, length > 1 ? "vector.load" : "memref.load", {operands + 1, count}, {&type, 1}));
   MlirValue *loaded = active.ptr ? KILN_NEW(MlirValue, length) : elements;
   for (int64_t i = 0; i < length; i++)
     loaded[i] = length > 1 ? kiln_extract(b, row, i) : row;
@@ -128,9 +138,11 @@ static KilnStatus unroll(MlirOperation op, void *user) {
   Transfer t = describe(op);
   bool holds_vectors = mlirTypeIsAVector(kiln_element_type(kiln_type_of(t.memref)));
   int64_t count = kiln_shape_count(t.type);
-  if (kiln_op_is(op, "vector.load|vector.store") && t.rank == 1 && (holds_vectors || row_length(&t) == count))
+  if (kiln_op_is(op, "vector.load|vector.store") && t.rank == 1 &&
+      (holds_vectors || row_length(&t) == count))
     return KILN_OK;
-  if (holds_vectors || count > MAX_ELEMENTS || t.rank > KILN_MAX_RANK || t.memref_rank > KILN_MAX_RANK)
+  if (holds_vectors || count > MAX_ELEMENTS || t.rank > KILN_MAX_RANK ||
+      t.memref_rank > KILN_MAX_RANK)
     return kiln_type_error(op, "this op is not supported in a kernel for", t.type);
   int64_t length = row_length(&t);
   KilnBuilder b = kiln_builder_before(op);
@@ -158,9 +170,10 @@ static KilnStatus copy_to_linalg(MlirOperation op, void *user) {
 
 KilnStatus kiln_unroll_transfers(const KilnPassCall *call) {
   if (kiln_find(call->root, "vector.mask").ptr)
-    KILN_TRY(kiln_ir_transform_with(call->environment->pipeline.ir, call->root,
-                                    "transform.apply_patterns to %root {\n"
-                                    "  transform.apply_patterns.vector.lower_masked_transfers\n} : !op"));
+    KILN_TRY(kiln_ir_transform_with(
+        call->environment->pipeline.ir, call->root,
+        "transform.apply_patterns to %root {\n"
+        "  transform.apply_patterns.vector.lower_masked_transfers\n} : !op"));
   KILN_TRY(kiln_rewrite_each(call->root, "memref.copy", copy_to_linalg, NULL));
   return kiln_rewrite_each(call->root,
                            "vector.load|vector.store|vector.transfer_read|vector.transfer_write|"

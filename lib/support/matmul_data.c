@@ -51,7 +51,8 @@ KilnElement kiln_matmul_element(const KilnMatmul *matmul, int array) {
 static void fill_randomly(const KilnArray *array, uint64_t *random) {
   enum { PALETTE = 1 << 16 };
   int64_t count = kiln_array_count(array);
-  if (kiln_element_bytes(array->element) == 2 && kiln_element_is_float(array->element) && count > PALETTE) {
+  if (kiln_element_bytes(array->element) == 2 && kiln_element_is_float(array->element) &&
+      count > PALETTE) {
     // Rounding to a narrow float is slow, and there are few of them to draw from.
     uint16_t *palette = KILN_NEW(uint16_t, PALETTE);
     fill_randomly(&(KilnArray){array->element, 1, {PALETTE}, {1}, palette}, random);
@@ -69,7 +70,8 @@ static void fill_randomly(const KilnArray *array, uint64_t *random) {
   }
 }
 
-KilnStatus kiln_matmul_data_create(const KilnMatmul *matmul, uint64_t seed, KilnMatmulData *out_data) {
+KilnStatus kiln_matmul_data_create(const KilnMatmul *matmul, uint64_t seed,
+                                   KilnMatmulData *out_data) {
   *out_data = (KilnMatmulData){*matmul, .array_count = 3 + matmul->bias_relu,
                                .reference = KILN_NEW(struct KilnMatmulReference, 1)};
   out_data->reference->random = seed;
@@ -115,12 +117,14 @@ typedef struct {
 
 static Matrix matrix_of(const KilnArray *array, bool transposed) {
   const int64_t *strides = array->strides + array->rank - 2;
-  return (Matrix){array, array->rank == 3 ? array->strides[0] : 0, strides[transposed], strides[!transposed]};
+  return (Matrix){array, array->rank == 3 ? array->strides[0] : 0, strides[transposed],
+                  strides[!transposed]};
 }
 
 static Sum element_at(Matrix matrix, int64_t batch, int64_t row, int64_t column) {
   const KilnArray *array = matrix.array;
-  int64_t at = batch * matrix.batch_stride + row * matrix.row_stride + column * matrix.column_stride;
+  int64_t at =
+      batch * matrix.batch_stride + row * matrix.row_stride + column * matrix.column_stride;
   if (!kiln_element_is_float(array->element))
     return (Sum){.integer = (uint32_t)kiln_element_load_integer(array->element, array->data, at)};
   double value = kiln_element_load(array->element, array->data, at);
@@ -147,26 +151,33 @@ static double allowed_error(const Checker *checker, double value, double magnitu
   int precision = kiln_element_info(checker->c.array->element)->precision;
   double depth = (double)checker->data->matmul.k;
   double of_sum = checker->options.narrow ? ldexp(4, -precision) : 0;
-  return ldexp(fabs(value), 1 - precision) + (ldexp(16 + sqrt(depth), -24) + of_sum) * magnitude + 0x1p-24;
+  return ldexp(fabs(value), 1 - precision) + (ldexp(16 + sqrt(depth), -24) + of_sum) * magnitude +
+         0x1p-24;
 }
 
 static void check_element(Checker *checker, int64_t batch, int64_t row, int64_t column) {
   const KilnMatmul *matmul = &checker->data->matmul;
   Sum wanted = matmul->accumulate ? element_at(checker->first_c, batch, row, column) : (Sum){0};
   for (int64_t k = 0; k < matmul->k; k++)
-    add_product(&wanted, element_at(checker->a, batch, row, k), element_at(checker->b, batch, k, column));
+    add_product(&wanted, element_at(checker->a, batch, row, k),
+                element_at(checker->b, batch, k, column));
   double allowed = allowed_error(checker, wanted.real, wanted.magnitude);
   if (matmul->bias_relu) {
-    add_product(&wanted, element_at((Matrix){&checker->data->arrays[KILN_MATMUL_BIAS], 0, 0, 1}, 0, 0, column), ONE);
+    add_product(
+        &wanted,
+        element_at((Matrix){&checker->data->arrays[KILN_MATMUL_BIAS], 0, 0, 1}, 0, 0, column), ONE);
     allowed += allowed_error(checker, wanted.real, 0);
-    wanted = (Sum){fmax(wanted.real, 0), .integer = (int32_t)wanted.integer < 0 ? 0 : wanted.integer};
+    wanted =
+        (Sum){fmax(wanted.real, 0), .integer = (int32_t)wanted.integer < 0 ? 0 : wanted.integer};
   }
   Sum found = element_at(checker->c, batch, row, column);
   if ((found.integer == wanted.integer && fabs(found.real - wanted.real) <= allowed) ||
       checker->mismatches++ >= MISMATCHES_SHOWN)
     return;
-  fprintf(checker->report.file, "\n  batch %" PRId64 ", row %" PRId64 ", column %" PRId64 ": expected %.10g, got %.10g",
-          batch, row, column, wanted.real + (int32_t)wanted.integer, found.real + (int32_t)found.integer);
+  fprintf(checker->report.file,
+          "\n  batch %" PRId64 ", row %" PRId64 ", column %" PRId64 ": expected %.10g, got %.10g",
+          batch, row, column, wanted.real + (int32_t)wanted.integer,
+          found.real + (int32_t)found.integer);
 }
 
 static Sum weight_of(const Checker *checker, int64_t column) {
@@ -180,21 +191,25 @@ static KilnStatus compute_row_totals(const Checker *checker) {
   struct KilnMatmulReference *reference = checker->data->reference;
   Sum *weighted_b = calloc((size_t)matmul->k + 1, sizeof(Sum));
   reference->weights = calloc((size_t)matmul->n, sizeof(int32_t));
-  reference->row_totals = weighted_b && reference->weights ? calloc((size_t)(checker->batches * matmul->m), sizeof(Sum)) : NULL;
+  reference->row_totals = weighted_b && reference->weights
+                              ? calloc((size_t)(checker->batches * matmul->m), sizeof(Sum))
+                              : NULL;
   for (int64_t column = 0; reference->row_totals && column < matmul->n; column++)
     reference->weights[column] = (int32_t)next_random(&reference->random) | 1;
   for (int64_t batch = 0; reference->row_totals && batch < checker->batches; batch++) {
     for (int64_t k = 0; k < matmul->k; k++) {
       weighted_b[k] = (Sum){0};
       for (int64_t column = 0; column < matmul->n; column++)
-        add_product(&weighted_b[k], element_at(checker->b, batch, k, column), weight_of(checker, column));
+        add_product(&weighted_b[k], element_at(checker->b, batch, k, column),
+                    weight_of(checker, column));
     }
     for (int64_t row = 0; row < matmul->m; row++) {
       Sum *total = &reference->row_totals[batch * matmul->m + row];
       for (int64_t k = 0; k < matmul->k; k++)
         add_product(total, element_at(checker->a, batch, row, k), weighted_b[k]);
       for (int64_t column = 0; matmul->accumulate && column < matmul->n; column++)
-        add_product(total, element_at(checker->first_c, batch, row, column), weight_of(checker, column));
+        add_product(total, element_at(checker->first_c, batch, row, column),
+                    weight_of(checker, column));
     }
   }
   free(weighted_b);
@@ -217,7 +232,8 @@ static bool row_looks_right(const Checker *checker, int64_t batch, int64_t row) 
   double columns = (double)matmul->n;
   return found.integer == wanted.integer &&
          fabs(found.real - wanted.real) <=
-             2 * sqrt(columns) * allowed_error(checker, found.magnitude / columns, wanted.magnitude / columns);
+             2 * sqrt(columns) *
+                 allowed_error(checker, found.magnitude / columns, wanted.magnitude / columns);
 }
 
 static KilnStatus run_check(Checker *checker) {
@@ -232,9 +248,11 @@ static KilnStatus run_check(Checker *checker) {
     if (whole || !row_looks_right(checker, row / matmul->m, row % matmul->m))
       for (int64_t column = 0; column < matmul->n; column++)
         check_element(checker, row / matmul->m, row % matmul->m, column);
-  for (int64_t sample = 0, work = 0; !whole && sample < SAMPLES && work < 1 << 21; sample++, work += matmul->k) {
+  for (int64_t sample = 0, work = 0; !whole && sample < SAMPLES && work < 1 << 21;
+       sample++, work += matmul->k) {
     int64_t row = sample ? (int64_t)(next_random(&reference->random) % (uint64_t)rows) : rows - 1;
-    int64_t column = sample ? (int64_t)(next_random(&reference->random) % (uint64_t)matmul->n) : matmul->n - 1;
+    int64_t column =
+        sample ? (int64_t)(next_random(&reference->random) % (uint64_t)matmul->n) : matmul->n - 1;
     check_element(checker, row / matmul->m, row % matmul->m, column);
   }
   return KILN_OK;

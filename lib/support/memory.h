@@ -35,7 +35,7 @@ void *kiln_grow(void *items, size_t count, size_t *capacity, size_t item_size)
 
 // Loops with `item` pointing at each element of a list.
 #define KILN_EACH(item, list)                                                                      \
-  for (__typeof__((list).items + 0)(item) = (list).items;                                              \
+  for (__typeof__((list).items + 0)(item) = (list).items;                                          \
        (item) && (item) < (list).items + (list).count; (item)++)
 
 #endif

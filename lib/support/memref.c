@@ -163,7 +163,8 @@ void kiln_memref_copy(KilnMemref source, KilnMemref target, int64_t item_bytes) 
 KilnArray kiln_memref_view(KilnMemref memref, KilnElement element) {
   Slice slice = whole(memref);
   KilnArray array = {element, (int)memref.rank,
-                     .data = memref.descriptor->aligned + slice.offset * kiln_element_bytes(element)};
+                     .data =
+                         memref.descriptor->aligned + slice.offset * kiln_element_bytes(element)};
   for (int dim = 0; dim < array.rank; dim++) {
     array.sizes[dim] = slice.sizes[dim];
     array.strides[dim] = slice.strides[dim];

@@ -4,9 +4,9 @@
 
 #include "kiln/program.h"
 
-// Prints the device time of a call's kernels, then each kernel's, the transfers' and the whole call's.
-// The session is NULL for a program on the CPU.
-KilnStatus kiln_report_benchmark(KilnSession *session, KilnProgram *program, const KilnArray *arguments,
-                                 int count, bool as_json);
+// Prints the device time of a call's kernels, then each kernel's, the transfers' and the whole
+// call's. The session is NULL for a program on the CPU.
+KilnStatus kiln_report_benchmark(KilnSession *session, KilnProgram *program,
+                                 const KilnArray *arguments, int count, bool as_json);
 
 #endif

@@ -20,7 +20,9 @@ static char *copy_match(const char *line, regmatch_t match) {
 // A line of 0 waits for the next line that expects nothing.
 static Expectations read_expectations(char *text) {
   regex_t pattern;
-  regcomp(&pattern, "expected-(error|warning|remark|note) *(@([+-][0-9]+|above|below))? *[{][{](.*)[}][}]", REG_EXTENDED);
+  regcomp(&pattern,
+          "expected-(error|warning|remark|note) *(@([+-][0-9]+|above|below))? *[{][{](.*)[}][}]",
+          REG_EXTENDED);
   Expectations list = {0};
   long number = 1, last_plain = 0;
   for (char *line = strsep(&text, "\n"); line; line = strsep(&text, "\n"), number++) {
@@ -33,14 +35,15 @@ static Expectations read_expectations(char *text) {
     }
     const char *where = match[3].rm_so < 0 ? "0" : line + match[3].rm_so;
     long target = *where == 'a' ? last_plain : *where == 'b' ? 0 : number + strtol(where, NULL, 10);
-    KILN_APPEND(list, (Expectation){target, number, copy_match(line, match[1]), copy_match(line, match[4])});
+    KILN_APPEND(list, (Expectation){target, number, copy_match(line, match[1]),
+                                    copy_match(line, match[4])});
   }
   regfree(&pattern);
   return list;
 }
 
 static bool meet(Expectations *list, const KilnSource *source, const char *diagnostic) {
-  KILN_EACH(expectation, *list) {
+  KILN_EACH (expectation, *list) {
     char *place = kiln_format("%s:%ld:", source->name, expectation->line);
     char *severity = kiln_format(": %s: ", expectation->severity);
     bool matches = !expectation->is_met && strncmp(diagnostic, place, strlen(place)) == 0 &&
@@ -54,14 +57,15 @@ static bool meet(Expectations *list, const KilnSource *source, const char *diagn
 }
 
 KilnStatus kiln_verify_diagnostics(const KilnSource *source, const char *diagnostics) {
-  char *text = kiln_format("%s", source->text), *lines = kiln_format("%s", diagnostics), *rest = lines;
+  char *text = kiln_format("%s", source->text), *lines = kiln_format("%s", diagnostics),
+       *rest = lines;
   Expectations list = read_expectations(text);
   KilnText faults;
   kiln_text_open(&faults);
   for (char *line = strsep(&rest, "\n"); line; line = strsep(&rest, "\n"))
     if (*line && !meet(&list, source, line))
       fprintf(faults.file, "%s (unexpected)\n", line);
-  KILN_EACH(expectation, list) {
+  KILN_EACH (expectation, list) {
     if (!expectation->is_met)
       fprintf(faults.file, "%s:%ld:1: error: expected %s \"%s\" was not produced\n", source->name,
               expectation->comment_line, expectation->severity, expectation->text);

@@ -8,7 +8,8 @@ enum { POSITIONAL = 1, FIRST_FLAG = 256 };
 void kiln_check_usage(const KilnTool *tool, KilnStatus status) {
   if (!status)
     return;
-  fprintf(stderr, "%s: error: %s\nTry '%s --help'.\n", tool->name, kiln_status_message(status), tool->name);
+  fprintf(stderr, "%s: error: %s\nTry '%s --help'.\n", tool->name, kiln_status_message(status),
+          tool->name);
   kiln_status_destroy(status);
   exit(2);
 }
@@ -18,7 +19,10 @@ static void print_help(const KilnTool *tool) {
   for (const KilnFlag *flag = tool->flags; flag->name; flag++) {
     bool is_short = strlen(flag->name) == 1 && flag->value_name && flag->name[0] >= 'a';
     int width = printf("  %s%s%s%s", is_short ? "-" : "--", flag->name,
-                       !flag->value_name ? "" : is_short ? " " : "=", flag->value_name ? flag->value_name : "");
+                       !flag->value_name ? ""
+                       : is_short        ? " "
+                                         : "=",
+                       flag->value_name ? flag->value_name : "");
     printf("%*s%s\n", width < 32 ? 32 - width : 1, "", flag->help);
   }
   if (tool->print_more_help)
@@ -40,7 +44,8 @@ static KilnStatus set_flag(const KilnFlag *flag, const char *value) {
     errno = 0;
     *flag->number = strtoll(value, &end, 10);
     if (end == value || *end || errno || *flag->number < 0)
-      return kiln_error("--%s takes a whole number that isn't negative, not '%s'", flag->name, value);
+      return kiln_error("--%s takes a whole number that isn't negative, not '%s'", flag->name,
+                        value);
   }
   return KILN_OK;
 }
@@ -74,8 +79,9 @@ void kiln_parse_flags(const KilnTool *tool, int argc, char **argv) {
     count++;
   struct option *options = KILN_NEW(struct option, count + 3);
   for (int i = 0; i < count; i++)
-    options[i] = (struct option){tool->flags[i].name, tool->flags[i].on ? optional_argument : required_argument,
-                                 NULL, FIRST_FLAG + i};
+    options[i] = (struct option){tool->flags[i].name,
+                                 tool->flags[i].on ? optional_argument : required_argument, NULL,
+                                 FIRST_FLAG + i};
   options[count] = (struct option){"help", no_argument, NULL, FIRST_FLAG + count};
   options[count + 1] = (struct option){"version", no_argument, NULL, FIRST_FLAG + count + 1};
   KilnStatus status = KILN_OK;

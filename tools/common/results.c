@@ -5,7 +5,8 @@
 enum { ELEMENTS_SHOWN = 1024 };
 
 static size_t results_named(const KilnResultFlags *flags) {
-  return flags->outputs.count > flags->expected.count ? flags->outputs.count : flags->expected.count;
+  return flags->outputs.count > flags->expected.count ? flags->outputs.count
+                                                      : flags->expected.count;
 }
 
 static size_t memref_count(const KilnSignature *signature) {
@@ -21,10 +22,11 @@ KilnStatus kiln_results_check_flags(const KilnResultFlags *flags, const KilnSign
       (signature->result_count != 1 || signature->results[0].kind != KILN_SCALAR ||
        strcmp(wanted, kiln_element_info(signature->results[0].element)->name) != 0))
     return kiln_error("--entry-point-result=%s, but that is not what the function returns", wanted);
-  size_t available = signature->result_count ? (size_t)signature->result_count : memref_count(signature);
+  size_t available =
+      signature->result_count ? (size_t)signature->result_count : memref_count(signature);
   if (results_named(flags) > available)
-    return kiln_error("the function has %zu results, but --output or --expected-output names %zu", available,
-                      results_named(flags));
+    return kiln_error("the function has %zu results, but --output or --expected-output names %zu",
+                      available, results_named(flags));
   return KILN_OK;
 }
 
@@ -53,7 +55,8 @@ static KilnStatus deliver(const KilnResultFlags *flags, size_t index, const Kiln
   else if (!output && !flags->quiet && index >= flags->expected.count)
     kiln_array_print(result, ELEMENTS_SHOWN, stdout);
   if (index < flags->expected.count)
-    KILN_TRY(kiln_status_add_context(compare(flags, result, flags->expected.items[index]), "result %zu", index + 1));
+    KILN_TRY(kiln_status_add_context(compare(flags, result, flags->expected.items[index]),
+                                     "result %zu", index + 1));
   return KILN_OK;
 }
 

@@ -31,7 +31,8 @@ typedef struct {
 int kiln_matmul_shape(const KilnMatmul *matmul, int array, int64_t out_sizes[3]);
 KilnElement kiln_matmul_element(const KilnMatmul *matmul, int array);
 
-KilnStatus kiln_matmul_data_create(const KilnMatmul *matmul, uint64_t seed, KilnMatmulData *out_data);
+KilnStatus kiln_matmul_data_create(const KilnMatmul *matmul, uint64_t seed,
+                                   KilnMatmulData *out_data);
 void kiln_matmul_data_destroy(KilnMatmulData *data);
 
 // Sets C to its first values if the matmul accumulates, and otherwise poisons it.

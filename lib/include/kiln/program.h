@@ -63,7 +63,8 @@ KilnStatus kiln_module_run_passes(KilnModule *module, const char *pipeline);
 
 // Lowers the module to `stage` and creates that stage's text or bytes, for the caller to free.
 // NULL prints the module as it stands.
-KilnStatus kiln_module_emit(KilnModule *module, const char *stage, char **out_data, size_t *out_size);
+KilnStatus kiln_module_emit(KilnModule *module, const char *stage, char **out_data,
+                            size_t *out_size);
 
 // Succeeds if `stage` is one that kiln_module_emit takes.
 KilnStatus kiln_check_stage(const char *stage);
@@ -100,14 +101,18 @@ KilnStatus kiln_program_call(KilnProgram *program, const KilnArray *arguments, i
                              KilnArray *out_results);
 
 // The same without results, and without waiting unless an argument that isn't kept needs it.
-KilnStatus kiln_program_enqueue(KilnProgram *program, const KilnArray *arguments, int argument_count);
+KilnStatus kiln_program_enqueue(KilnProgram *program, const KilnArray *arguments,
+                                int argument_count);
 
 // Runs a matmul's program once on `data`, from a poisoned or reset C, and checks the result.
-KilnStatus kiln_program_check_matmul(KilnProgram *program, KilnMatmulData *data, bool every_element);
+KilnStatus kiln_program_check_matmul(KilnProgram *program, KilnMatmulData *data,
+                                     bool every_element);
 
 // The median seconds that a call's kernels take on the device, barriers included, with the
-// arguments already there. On the CPU it is the whole function's time. It measures for about `budget_seconds`.
+// arguments already there. On the CPU it is the whole function's time. It measures for about
+// `budget_seconds`.
 KilnStatus kiln_program_time_kernels(KilnProgram *program, const KilnArray *arguments,
-                                     int argument_count, double budget_seconds, double *out_seconds);
+                                     int argument_count, double budget_seconds,
+                                     double *out_seconds);
 
 #endif
