@@ -3,11 +3,20 @@
 
 #include <stdlib.h>
 
+// Costs, as numbers of multiplications.
+enum { LANE_SUM_COST = 3, DOTS_SETUP_COST = 100, GATHER_SETUP_COST = 700 };
+
 // Whether `n` columns are better multiplied as dot products than as one more vector of a panel.
-KILN_INLINE bool prefers_dots(const KilnTile *tile, int64_t n, int64_t k) {
-  // Summing a vector's lanes costs about three multiplications.
-  int64_t lanes = tile->kernels->lanes, steps = kiln_tile_steps(tile, k);
-  return n < lanes && n * (steps + 3 * lanes) < steps * lanes;
+KILN_INLINE bool prefers_dots(const KilnProduct *product, int64_t n) {
+  const KilnTile *tile = product->tile;
+  const int64_t lanes = tile->kernels->lanes, steps = kiln_tile_steps(tile, product->k);
+  if (n >= lanes)
+    return false;
+  // A tile of fewer rows waits for its sums, and takes as long as a tall one.
+  int64_t as_panel = kiln_max(product->m, KILN_TALL_TILE_ROWS) * steps;
+  int64_t setup =
+      product->rhs.row_stride == tile->element_bytes ? DOTS_SETUP_COST : GATHER_SETUP_COST;
+  return product->m * n * (steps + LANE_SUM_COST * lanes) < (as_panel - setup) * lanes;
 }
 
 // Multiplies `rows` rows by each panel in turn, over the whole of K.
@@ -34,9 +43,9 @@ KILN_INLINE void multiply_directly(const KilnProduct *product, int64_t row, int6
 static __attribute__((noinline)) void multiply_large(const KilnProduct *product) {
   const KilnTile *tile = product->tile;
   const int64_t spare = product->n & (tile->kernels->lanes - 1);
-  if (prefers_dots(tile, product->n, product->k)) {
+  if (prefers_dots(product, product->n)) {
     kiln_multiply_dots(product);
-  } else if (product->m > KILN_STRIP_ROWS && spare && prefers_dots(tile, 2 * spare, product->k)) {
+  } else if (product->m > KILN_STRIP_ROWS && spare && prefers_dots(product, 2 * spare)) {
     // Dot products for the last few columns must also repay a second pass over the left operand.
     KilnProduct rest = kiln_product_part(product, 0, 0, product->m, product->n - spare);
     KilnProduct last = kiln_product_part(product, 0, rest.n, product->m, spare);
@@ -62,7 +71,7 @@ void kiln_product_run(const KilnProduct *product) {
                  kiln_max(product->m, product->n) * row_bytes <= tile->l1_bytes;
   if (product->packed)
     kiln_multiply_blocked(product);
-  else if (fits_l1 && !prefers_dots(tile, product->n, product->k))
+  else if (fits_l1 && !prefers_dots(product, product->n))
     multiply_directly(product, 0, product->m);
   else
     multiply_large(product);
