@@ -175,6 +175,13 @@ void kiln_copy_strided(const char *source, char *target, int64_t element_bytes,
 
 void kiln_copy_view(KilnView source, KilnView target, int64_t element_bytes, int64_t rows,
                     int64_t columns) {
+  // Small products gather often enough to notice the sorting of axes.
+  if (source.row_stride == element_bytes && target.column_stride == element_bytes) {
+    copy_plane(element_bytes, source.data, target.data,
+               (KilnCopyAxis){columns, source.column_stride, element_bytes},
+               (KilnCopyAxis){rows, element_bytes, target.row_stride});
+    return;
+  }
   kiln_copy_strided(source.data, target.data, element_bytes,
                     (KilnCopyAxis[]){{rows, source.row_stride, target.row_stride},
                                      {columns, source.column_stride, target.column_stride},

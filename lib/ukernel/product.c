@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 // Costs, as numbers of multiplications.
-enum { LANE_SUM_COST = 3, DOTS_SETUP_COST = 100, GATHER_SETUP_COST = 700 };
+enum { LANE_SUM_COST = 3, DOTS_SETUP_COST = 100, GATHER_SETUP_COST = 450 };
 
 // Whether `n` columns are better multiplied as dot products than as one more vector of a panel.
 KILN_INLINE bool prefers_dots(const KilnProduct *product, int64_t n) {
@@ -12,10 +12,11 @@ KILN_INLINE bool prefers_dots(const KilnProduct *product, int64_t n) {
   const int64_t lanes = tile->kernels->lanes, steps = kiln_tile_steps(tile, product->k);
   if (n >= lanes)
     return false;
-  // A tile of fewer rows waits for its sums, and takes as long as a tall one.
-  int64_t as_panel = kiln_max(product->m, KILN_TALL_TILE_ROWS) * steps;
-  int64_t setup =
-      product->rhs.row_stride == tile->element_bytes ? DOTS_SETUP_COST : GATHER_SETUP_COST;
+  // A tile of fewer rows waits for its sums, and takes as long as half a tall one.
+  int64_t as_panel = kiln_max(product->m, KILN_TALL_TILE_ROWS / 2) * steps;
+  int64_t setup = product->rhs.row_stride == tile->element_bytes
+                      ? DOTS_SETUP_COST
+                      : GATHER_SETUP_COST + n * steps / 2;
   return product->m * n * (steps + LANE_SUM_COST * lanes) < (as_panel - setup) * lanes;
 }
 

@@ -23,8 +23,31 @@ KILN_INLINE int64_t last_bytes(int vectors, const KilnPanelProduct *product) {
 KILN_INLINE void add_steps(KilnArithmetic arithmetic, int rows, int vectors, bool is_loose,
                            const char *lhs, const KilnPanelProduct *product, Sums sums);
 #else
+KILN_INLINE void add_step(KilnArithmetic arithmetic, int rows, int vectors, bool is_loose,
+                          const char *lhs, const int64_t *row_offsets, const char *rhs,
+                          const KilnPanelProduct *product, Sums sums) {
+  Vector columns[TILE_VECTORS];
+  KILN_UNROLL
+  for (int v = 0; v < vectors; v++)
+    columns[v] = is_loose && MASKS_LOADS && v + 1 == vectors
+                     ? load_partial(rhs + v * VECTOR_BYTES, last_bytes(vectors, product))
+                     : load(rhs + v * VECTOR_BYTES);
+  KILN_UNROLL
+  for (int line = 0; line < vectors * VECTOR_BYTES; line += KILN_CACHE_LINE)
+    if (is_loose && vectors >= TALL_TILE_VECTORS)
+      __builtin_prefetch(rhs + product->rhs_prefetch + line);
+  KILN_UNROLL
+  for (int row = 0; row < rows; row++) {
+    Vector lane = broadcast(lhs + row_offsets[row]);
+    KILN_UNROLL
+    for (int v = 0; v < vectors; v++)
+      sums[row][v] = multiply_add(arithmetic, sums[row][v], lane, columns[v]);
+  }
+}
+
 KILN_INLINE void add_steps(KilnArithmetic arithmetic, int rows, int vectors, bool is_loose,
                            const char *lhs, const KilnPanelProduct *product, Sums sums) {
+  const int64_t lhs_stride = product->lhs_step_stride, rhs_stride = product->rhs_step_stride;
   const char *rhs = product->rhs;
   int64_t steps = product->steps, row_offsets[MAX_ROWS] = {0};
   KILN_UNROLL
@@ -34,26 +57,22 @@ KILN_INLINE void add_steps(KilnArithmetic arithmetic, int rows, int vectors, boo
     row_offsets[row] = row * product->lhs_row_stride;
     __asm__("" : "+r"(row_offsets[row]));
   }
-  do {
-    Vector columns[TILE_VECTORS];
-    KILN_UNROLL
-    for (int v = 0; v < vectors; v++)
-      columns[v] = is_loose && MASKS_LOADS && v + 1 == vectors
-                       ? load_partial(rhs + v * VECTOR_BYTES, last_bytes(vectors, product))
-                       : load(rhs + v * VECTOR_BYTES);
-    KILN_UNROLL
-    for (int line = 0; line < vectors * VECTOR_BYTES; line += KILN_CACHE_LINE)
-      if (is_loose && vectors >= TALL_TILE_VECTORS)
-        __builtin_prefetch(rhs + product->rhs_prefetch + line);
-    KILN_UNROLL
-    for (int row = 0; row < rows; row++) {
-      Vector lane = broadcast(lhs + row_offsets[row]);
-      KILN_UNROLL
-      for (int v = 0; v < vectors; v++)
-        sums[row][v] = multiply_add(arithmetic, sums[row][v], lane, columns[v]);
+  // A tile with too few sums to hide the latency keeps a second set for every other step.
+  if (rows * vectors <= MAX_ROWS / 2) {
+    Sums odd = {{{0}}};
+    for (; steps > 2; steps -= 2, lhs += 2 * lhs_stride, rhs += 2 * rhs_stride) {
+      add_step(arithmetic, rows, vectors, is_loose, lhs, row_offsets, rhs, product, sums);
+      add_step(arithmetic, rows, vectors, is_loose, lhs + lhs_stride, row_offsets, rhs + rhs_stride,
+               product, odd);
     }
-    lhs += product->lhs_step_stride;
-    rhs += product->rhs_step_stride;
+    KILN_UNROLL
+    for (int i = 0; i < rows * vectors; i++)
+      sums[i % rows][i / rows] = add(arithmetic, sums[i % rows][i / rows], odd[i % rows][i / rows]);
+  }
+  do {
+    add_step(arithmetic, rows, vectors, is_loose, lhs, row_offsets, rhs, product, sums);
+    lhs += lhs_stride;
+    rhs += rhs_stride;
   } while (--steps);
 }
 #endif
