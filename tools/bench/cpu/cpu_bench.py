@@ -6,14 +6,13 @@ import os
 import statistics
 import subprocess
 import sys
-from pathlib import Path
 
-import cpu_iree
+import cpu_compilers
 from cpu_problem import SUITE, Shape, bare_iree_share_of_peak, random_shapes
 
-RACER = Path(__file__).resolve().parents[3] / "build/bin/kiln-bench-cpu"
+RACER = cpu_compilers.KILN_TOOLS / "kiln-bench-cpu"
 TYPES = "f32f32f32,i8i8i32,bf16bf16f32,f16f16f32,i16i16i32"
-CONTENDERS = "kiln-2,kiln-chain,onednn-matmul,onednn-gemm,openblas,iree"
+CONTENDERS = "kiln-2,kiln-chain,kiln-run,onednn-matmul,onednn-gemm,openblas,iree"
 LIBRARIES = ("onednn-matmul", "onednn-gemm", "openblas")
 
 Rates = dict[str, float]
@@ -31,8 +30,9 @@ def measure(matmul_type: str, shape: Shape, contenders: list[str], seconds: floa
     times = json.loads(
         race(matmul_type, shape.batch, shape.m, shape.n, shape.k, seconds, "kiln", *contenders)
     )
-    if "iree" in contenders and matmul_type in cpu_iree.ELEMENTS:
-        times["iree"] = cpu_iree.best_seconds(matmul_type, shape, seconds)
+    for name in cpu_compilers.TIMERS:
+        if name in contenders and matmul_type in cpu_compilers.ELEMENTS:
+            times[name] = cpu_compilers.checked_seconds(name, matmul_type, shape, seconds)
     rates = {name: shape.operations / time / 1e9 for name, time in times.items() if time}
     share = bare_iree_share_of_peak(matmul_type, shape)
     if share and "peak" in rates:
@@ -42,7 +42,7 @@ def measure(matmul_type: str, shape: Shape, contenders: list[str], seconds: floa
 
 def ratios(rates: Rates) -> Rates:
     """Kiln's speed over each yardstick, and that of two threads over one."""
-    yardsticks = {name: rates.get(name, 0) for name in ("iree", "bare iree", "peak")}
+    yardsticks = {name: rates.get(name, 0) for name in ("iree", "bare iree", "kiln-run", "peak")}
     yardsticks = {"best library": max(rates.get(name, 0) for name in LIBRARIES)} | yardsticks
     found = {f"/ {name}": rates["kiln"] / rate for name, rate in yardsticks.items() if rate}
     return found | ({"2 threads": rates["kiln-2"] / rates["kiln"]} if "kiln-2" in rates else {})
@@ -80,7 +80,9 @@ def main() -> None:
     parser.add_argument("--seconds", type=float, default=0.2, help="for each contender and shape")
     options = parser.parse_args()
 
-    present = race().split() + (["iree"] if cpu_iree.is_installed() else [])
+    present = [*race().split(), "kiln-run"]
+    if cpu_compilers.iree_is_installed():
+        present.append("iree")
     contenders = []
     for name in filter(None, options.contenders.split(",")):
         if name in present:
