@@ -118,6 +118,8 @@ KilnStatus kiln_buffer_create(KilnDevice *device, size_t size, KilnBuffer **out_
     KILN_TRY(allocate_pooled(device, capacity < largest ? capacity : largest, &buffer));
     buffer->size_class = size_class;
   }
+  pool->growth += (int64_t)(buffer->requested = size);
+  device->stream.times.scratch_bytes = kiln_max(device->stream.times.scratch_bytes, pool->growth);
   pool->live_bytes += buffer->capacity;
   if (pool->live_bytes > pool->peak_live_bytes)
     pool->peak_live_bytes = pool->live_bytes;
@@ -131,6 +133,7 @@ void kiln_buffer_destroy(KilnBuffer *buffer) {
   KilnBufferPool *pool = &buffer->device->pool;
   buffer->next_free = pool->free_lists[buffer->size_class];
   pool->free_lists[buffer->size_class] = buffer;
+  pool->growth -= (int64_t)buffer->requested;
   pool->live_bytes -= buffer->capacity;
   pool->free_bytes += buffer->capacity;
 }

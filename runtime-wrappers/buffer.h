@@ -9,7 +9,7 @@ struct KilnBuffer {
   KilnDevice *device;
   VkBuffer handle;
   VkDeviceMemory memory;
-  size_t capacity;
+  size_t capacity, requested;
   int size_class;
   char *mapped;                     // Only in a staging buffer.
   uint64_t read_epoch, write_epoch; // See KilnStream.epoch.
@@ -21,6 +21,7 @@ enum { KILN_SIZE_CLASSES = 64 * 8 };
 typedef struct {
   KilnBuffer *free_lists[KILN_SIZE_CLASSES];
   size_t free_bytes, live_bytes, peak_live_bytes;
+  int64_t growth; // In bytes requested, since timing began.
 } KilnBufferPool;
 
 // Creates a mapped, coherent buffer outside the pool; kiln_buffer_release ends it.

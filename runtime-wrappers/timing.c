@@ -91,6 +91,7 @@ KilnStatus kiln_device_set_timing(KilnDevice *device, KilnTiming timing) {
   KILN_TRY(kiln_device_wait(device));
   device->stream.timing = timing;
   device->stream.times = (KilnDeviceTimes){0};
+  device->pool.growth = 0;
   KILN_EACH (kernel, device->kernels) {
     (*kernel)->timed_seconds = 0;
     (*kernel)->timed_launches = 0;

@@ -99,6 +99,7 @@ typedef struct {
   char *config;
   double seconds, compile_seconds;
   bool correct;
+  int64_t scratch_bytes;
   KilnChainSeconds shares; // Of --chain.
 } Outcome;
 
@@ -115,6 +116,8 @@ static void print_outcome(const char *device, const Outcome *outcome) {
                   timed ? json_real(outcome->seconds) : json_null(), "gops",
                   timed ? json_real(gops) : json_null(), "compile_seconds",
                   outcome->compile_seconds, "correct", outcome->correct);
+    if (timed && !options.cpu)
+      json_object_set_new(object, "scratch_bytes", json_integer(outcome->scratch_bytes));
     if (timed && chain)
       json_object_update_new(object, json_pack("{sf sf sf}", "pack_share", outcome->shares.pack,
                                                "mmt4d_share", outcome->shares.mmt4d, "unpack_share",
@@ -137,6 +140,21 @@ static void print_outcome(const char *device, const Outcome *outcome) {
   fflush(stdout);
 }
 
+// With the arrays on the device already, all that a call allocates there is scratch.
+static KilnStatus measure_scratch(KilnSession *session, KilnProgram *program, KilnMatmulData *data,
+                                  int64_t *out_bytes) {
+  KilnDevice *device;
+  KilnDeviceTimes times;
+  KILN_TRY(kiln_session_get_device(session, &device));
+  for (int i = 0; i < data->array_count; i++)
+    KILN_TRY(kiln_session_keep(session, &data->arrays[i]));
+  KILN_TRY(kiln_device_set_timing(device, KILN_TIMING_OFF));
+  KILN_TRY(kiln_program_enqueue(program, data->arrays, data->array_count));
+  KILN_TRY(kiln_device_get_times(device, &times));
+  *out_bytes = times.scratch_bytes;
+  return KILN_OK;
+}
+
 static KilnStatus run_config(KilnSession *session, const char *device, KilnMatmulData *data) {
   KilnModule *module;
   KilnProgram *program;
@@ -146,6 +164,8 @@ static KilnStatus run_config(KilnSession *session, const char *device, KilnMatmu
   Outcome outcome = {.compile_seconds = kiln_now() - start};
   KilnStatus status = kiln_program_check_matmul(program, data, correctness);
   outcome.correct = !status;
+  if (!status && !correctness && !options.cpu)
+    status = measure_scratch(session, program, data, &outcome.scratch_bytes);
   if (!status && !correctness)
     status = kiln_program_time_kernels(program, data->arrays, data->array_count,
                                        1e-3 * (double)budget_ms, &outcome.seconds);

@@ -98,13 +98,16 @@ static void finish_run(const KilnTiles *t, const Slab *slab, const int64_t corne
 static void finish_slab(const KilnTiles *t, const Slab *slab, const int64_t corner[2]) {
   KilnBuilder *b = t->b;
   int64_t items = slab->size[0] * slab->size[1] / slab->run;
-  MlirValue done =
-      kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, items), kiln_index(b, t->threads), NULL, 0);
-  MlirValue item = kiln_add(b, t->thread, done);
-  MlirValue exists = kiln_guard(b, item, kiln_round_up(items, t->threads) - 1, items);
-  kiln_begin_if(b, exists);
-  finish_run(t, slab, corner, item);
-  kiln_end_if(b, exists);
+  int64_t rounds = kiln_ceil_div(items, t->threads), unroll = kiln_alignment_of(rounds, 4);
+  MlirValue done = kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, items),
+                                  kiln_index(b, unroll * t->threads), NULL, 0);
+  for (int64_t round = 0; round < unroll; round++) {
+    MlirValue item = kiln_add(b, t->thread, kiln_plus(b, done, round * t->threads));
+    MlirValue exists = kiln_guard(b, item, (rounds - unroll + round + 1) * t->threads - 1, items);
+    kiln_begin_if(b, exists);
+    finish_run(t, slab, corner, item);
+    kiln_end_if(b, exists);
+  }
   kiln_end_for(b, NULL, 0);
 }
 

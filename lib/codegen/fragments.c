@@ -6,7 +6,7 @@
 #include "ir/spirv.h"
 #include "support/integers.h"
 
-enum { PACK_THREADS = 256, PACK_ROW_BYTES = 128 };
+enum { PACK_THREADS = 256, PACK_ROW_BYTES = 128, SECTOR_BYTES = 32 };
 
 static MlirType element_of(const KilnTiles *t) {
   return t->e->nest->root.operands[KILN_LHS].element;
@@ -15,6 +15,12 @@ static MlirType element_of(const KilnTiles *t) {
 static int64_t lane_words(const KilnTiles *t, int side) {
   return t->g.unit[side] * t->g.unit_k * kiln_type_bytes(element_of(t)) /
          (4 * t->e->device->subgroup_size);
+}
+
+// Which of a lane's words goes in place `slot`. Any order is right. NVIDIA's instruction takes the
+// left operand's middle words swapped, and this order saves the driver moving them.
+static int64_t word_in_slot(const KilnTiles *t, int side, int64_t slot) {
+  return side == KILN_LHS && lane_words(t, side) == 4 ? slot / 2 + slot % 2 * 2 : slot;
 }
 
 static MlirValue to_words(const KilnTiles *t, int side, MlirValue matrix) {
@@ -28,7 +34,8 @@ static MlirValue to_words(const KilnTiles *t, int side, MlirValue matrix) {
     MlirValue whole = parts[0];
     if (per_word > 1)
       whole = kiln_composite_vector(b, parts, per_word);
-    words[word] = kiln_value(b, "spirv.Bitcast", kiln_int_type(b, 32), whole);
+    words[word_in_slot(t, side, word)] =
+        kiln_value(b, "spirv.Bitcast", kiln_int_type(b, 32), whole);
   }
   MlirValue vector = kiln_vector(b, words, count);
   free(words);
@@ -43,7 +50,7 @@ static MlirValue from_words(const KilnTiles *t, int side, MlirValue words) {
   for (int64_t word = 0; word < lane_words(t, side); word++) {
     MlirValue parts =
         kiln_value(b, "spirv.Bitcast", per_word > 1 ? kiln_vector_type(per_word, element) : element,
-                   kiln_extract(b, words, word));
+                   kiln_extract(b, words, word_in_slot(t, side, word)));
     for (int64_t i = 0; i < per_word; i++)
       matrix = kiln_result(kiln_build(
           b, "spirv.CompositeInsert",
@@ -80,11 +87,12 @@ static int64_t lay_out_pack(const KilnTiles *t, KilnStaging *staging) {
   }
 }
 
-MlirValue kiln_emit_fragment_pack(const KilnTiles *product, int side) {
+void kiln_emit_fragment_pack(const KilnTiles *product, int side) {
   KilnTiles t = *product;
   KilnBuilder *b = t.b;
   KilnStaging staging = t.staging[side];
   staging.base = 0;
+  staging.packed.ptr = NULL;
   int64_t shared_words = lay_out_pack(&t, &staging), lanes = t.e->device->subgroup_size;
   int64_t tiles = kiln_tile_count(&t, side), turns = t.padded_k / staging.depth;
   int64_t units = staging.rows / t.g.unit[side], steps = staging.depth / t.g.unit_k;
@@ -92,8 +100,7 @@ MlirValue kiln_emit_fragment_pack(const KilnTiles *product, int side) {
       units * steps,
       kiln_next_power_of_two(kiln_min(PACK_THREADS, t.e->device->max_threads) / lanes));
   int64_t workgroups = t.contraction.batch.extent * tiles * turns;
-  MlirValue packed = kiln_build_alloc(
-      b, kiln_int_type(b, 32), workgroups * units * steps * lanes * lane_words(&t, side), false);
+  MlirValue packed = product->staging[side].packed;
 
   t.threads = subgroups * lanes;
   KilnIds ids = kiln_begin_launch(t.e, workgroups, t.threads, side ? "_pack_b" : "_pack_a");
@@ -123,44 +130,92 @@ MlirValue kiln_emit_fragment_pack(const KilnTiles *product, int side) {
                             to_words(&t, side, matrix));
   }
   kiln_end_launch(t.e);
-  return packed;
 }
 
-static void fetch_step(const KilnTiles *t, MlirValue step, MlirValue *out_words) {
+static void fetch_step(const KilnTiles *t, MlirValue step, MlirValue *out_units) {
   for (int side = 0; side < 2; side++) {
     const KilnStaging *staging = &t->staging[side];
     for (int64_t i = 0; i < t->g.units[side]; i++) {
       MlirValue unit = kiln_plus(t->b, t->worker[side], i * t->config->workers[side]);
-      *out_words++ = kiln_build_vector_load(
-          t->b, staging->packed, lane_address(t, staging, step, unit), lane_words(t, side));
+      *out_units++ = from_words(t, side,
+                                kiln_build_vector_load(t->b, staging->packed,
+                                                       lane_address(t, staging, step, unit),
+                                                       lane_words(t, side)));
     }
   }
 }
 
+static int64_t turn_sectors(const KilnTiles *t, int side) {
+  return t->config->tile[side] * t->config->tile_k * kiln_type_bytes(element_of(t)) / SECTOR_BYTES;
+}
+
+static int64_t touch_count(const KilnTiles *t, int side) {
+  return kiln_ceil_div(turn_sectors(t, side), t->threads);
+}
+
+// Vulkan has no prefetch, so the workgroup loads one word of each sector of a later turn. The words
+// are folded into `touched[0]` a turn later, by when they have arrived.
+static void touch_turn(const KilnTiles *t, MlirValue turn, MlirValue *touched) {
+  KilnBuilder *b = t->b;
+  MlirValue *word = touched + 1;
+  for (int side = 0; side < 2; side++) {
+    int64_t sectors = turn_sectors(t, side);
+    MlirValue panel = kiln_scale_add(b, t->batch, kiln_tile_count(t, side), t->staging[side].tile);
+    for (int64_t round = 0; round < touch_count(t, side); round++, word++) {
+      MlirValue sector = kiln_plus(b, t->thread, round * t->threads);
+      if ((round + 1) * t->threads > sectors)
+        sector = kiln_at_most(b, sector, sectors - 1);
+      sector = kiln_scale_add(b, panel, t->padded_k / t->config->tile_k * sectors, sector);
+      touched[0] = kiln_binary(b, "arith.ori", touched[0], *word);
+      kiln_build_load(b, t->staging[side].packed,
+                      kiln_times(b, kiln_scale_add(b, turn, sectors, sector), SECTOR_BYTES / 4), 1,
+                      word);
+    }
+  }
+}
+
+// The driver would drop loads that nothing uses. It can't know that this launch's second workgroup
+// index is zero, so a multiple of that index is a harmless use.
+static void use_touched(KilnTiles *t, MlirValue touched) {
+  KilnBuilder *b = t->b;
+  MlirValue zero = kiln_result(
+      kiln_build(b, "gpu.block_id", .results = KILN_TYPES(kiln_index_type(b)),
+                 .attrs = KILN_ATTRS({"dimension", kiln_parse_attr(b, "#gpu<dim y>")})));
+  t->staging[0].tile = kiln_add(
+      b, t->staging[0].tile, kiln_mul(b, zero, kiln_resize(b, touched, kiln_index_type(b), true)));
+}
+
 // Loads run `stages` - 1 steps ahead of the multiply-adds, and stop at the operand's last step.
-void kiln_emit_fragment_loop(const KilnTiles *t, MlirValue *sums) {
+void kiln_emit_fragment_loop(KilnTiles *t, MlirValue *sums) {
   KilnBuilder *b = t->b;
   int64_t sum_count = t->g.units[0] * t->g.units[1], set = t->g.units[0] + t->g.units[1];
   int64_t ahead = t->config->stages - 1, steps = t->g.steps, last = t->padded_k / t->g.unit_k - 1;
-  size_t carried_count = (size_t)(sum_count + ahead * set);
-  MlirValue *carried = KILN_NEW(MlirValue, carried_count + set), *queue = carried + sum_count;
-  MlirValue *units = KILN_NEW(MlirValue, set), first = kiln_times(b, t->first_turn, steps);
+  int64_t touches = t->config->prefetch > 1 ? 1 + touch_count(t, 0) + touch_count(t, 1) : 0;
+  size_t carried_count = (size_t)(sum_count + touches + ahead * set);
+  MlirValue *carried = KILN_NEW(MlirValue, carried_count + set);
+  MlirValue *touched = carried + sum_count, *queue = touched + touches;
   memcpy(carried, sums, (size_t)sum_count * sizeof *sums);
+  for (int64_t i = 0; i < touches; i++)
+    touched[i] = kiln_integer(b, kiln_int_type(b, 32), 0);
   for (int64_t i = 0; i < ahead; i++)
-    fetch_step(t, kiln_at_most(b, kiln_plus(b, first, i), last), queue + i * set);
+    fetch_step(t, kiln_at_most(b, kiln_plus(b, kiln_times(b, t->first_turn, steps), i), last),
+               queue + i * set);
 
-  MlirValue done = kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, t->g.turns * steps),
-                                  kiln_index(b, steps), carried, carried_count);
+  MlirValue turn = kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, t->g.turns), kiln_index(b, 1),
+                                  carried, carried_count);
+  turn = kiln_add(b, t->first_turn, turn);
+  if (touches)
+    touch_turn(t, kiln_at_most(b, kiln_plus(b, turn, t->config->prefetch - 1), last / steps),
+               touched);
   for (int64_t step = ahead; step < steps + ahead; step++) {
-    MlirValue wanted = kiln_plus(b, kiln_add(b, first, done), step);
+    MlirValue wanted = kiln_plus(b, kiln_times(b, turn, steps), step);
     fetch_step(t, step < steps ? wanted : kiln_at_most(b, wanted, last), queue + ahead * set);
-    for (int64_t i = 0; i < set; i++)
-      units[i] = from_words(t, i >= t->g.units[0], queue[i]);
-    kiln_multiply_units(t, units, units + t->g.units[0], carried);
+    kiln_multiply_units(t, queue, queue + t->g.units[0], carried);
     memmove(queue, queue + set, (size_t)(ahead * set) * sizeof *queue);
   }
   kiln_end_for(b, carried, carried_count);
+  if (touches)
+    use_touched(t, touched[0]);
   memcpy(sums, carried, (size_t)sum_count * sizeof *sums);
-  free(units);
   free(carried);
 }

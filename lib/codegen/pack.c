@@ -38,7 +38,7 @@ static void load_block(const KilnTiles *t, int side, const Block *block, MlirVal
   }
 }
 
-MlirValue kiln_emit_pack(const KilnTiles *product, int side) {
+void kiln_emit_pack(const KilnTiles *product, int side) {
   KilnTiles t = *product;
   KilnBuilder *b = t.b;
   const KilnSide *source = &t.contraction.problem.sides[side];
@@ -52,8 +52,7 @@ MlirValue kiln_emit_pack(const KilnTiles *product, int side) {
   int64_t block_k = block.to_k_major ? block.written : block.read;
   int64_t tiles = kiln_tile_count(&t, side), k_blocks = t.padded_k / block_k;
   int64_t blocks = t.contraction.batch.extent * tiles * tile / block_rows * k_blocks;
-  MlirValue packed =
-      kiln_build_alloc(b, kiln_int_type(b, 32), blocks * block_rows * block_k * bytes / 4, false);
+  MlirValue packed = product->staging[side].packed;
 
   int64_t threads =
       kiln_min(THREADS, kiln_min(t.e->device->max_threads, t.e->device->max_block[0]));
@@ -85,5 +84,4 @@ MlirValue kiln_emit_pack(const KilnTiles *product, int side) {
   }
   kiln_end_if(b, inside);
   kiln_end_launch(t.e);
-  return packed;
 }

@@ -71,6 +71,26 @@ static void emit_one_stage(const Loop *loop) {
     kiln_end_for(t->b, loop->sums, loop->carried_with_chunks);
 }
 
+// Multiplies the tile at `current` while the next goes into `other`.
+static void emit_turn(const Loop *loop, MlirValue turn, MlirValue current, MlirValue other) {
+  const KilnTiles *t = loop->t;
+  size_t unit_count = loop->carried_with_units - loop->carried_with_chunks;
+  MlirValue *ready = KILN_NEW(MlirValue, unit_count);
+  for (int64_t step = 1; step <= t->g.steps; step++) {
+    memcpy(ready, loop->units[0], unit_count * sizeof *ready);
+    if (step < t->g.steps) {
+      load_units(loop, current, step);
+    } else {
+      stage(loop, turn, 1, other);
+      barrier(loop);
+      load_units(loop, other, 0);
+      fetch(loop, turn, 2);
+    }
+    kiln_multiply_units(t, ready, ready + t->g.units[0], loop->sums);
+  }
+  free(ready);
+}
+
 static void emit_two_stages(const Loop *loop) {
   const KilnTiles *t = loop->t;
   KilnBuilder *b = t->b;
@@ -80,27 +100,15 @@ static void emit_two_stages(const Loop *loop) {
   fetch(loop, zero, 1);
   barrier(loop);
   load_units(loop, zero, 0);
-
-  MlirValue turn = begin_turns(loop, loop->carried_with_units);
-  int64_t stage_words = t->g.words[0] + t->g.words[1];
-  MlirValue current = kiln_times(b, kiln_rem(b, turn, 2), stage_words);
-  MlirValue other = kiln_times(b, kiln_rem(b, kiln_plus(b, turn, 1), 2), stage_words);
-  size_t unit_count = loop->carried_with_units - loop->carried_with_chunks;
-  MlirValue *ready = KILN_NEW(MlirValue, unit_count);
-  for (int64_t step = 1; step <= t->g.steps; step++) {
-    memcpy(ready, loop->units[0], unit_count * sizeof *ready);
-    if (step < t->g.steps) {
-      load_units(loop, current, step);
-    } else {
-      stage(loop, turn, 1, other);
-      fetch(loop, turn, 2);
-      barrier(loop);
-      load_units(loop, other, 0);
-    }
-    kiln_multiply_units(t, ready, ready + t->g.units[0], loop->sums);
-  }
-  free(ready);
+  // Two turns at a time make every address in shared memory a constant offset.
+  MlirValue second = kiln_index(b, t->g.words[0] + t->g.words[1]);
+  MlirValue turn = kiln_begin_for(b, zero, kiln_index(b, t->g.turns / 2 * 2), kiln_index(b, 2),
+                                  loop->sums, loop->carried_with_units);
+  emit_turn(loop, turn, zero, second);
+  emit_turn(loop, kiln_plus(b, turn, 1), second, zero);
   kiln_end_for(b, loop->sums, loop->carried_with_units);
+  if (t->g.turns % 2)
+    emit_turn(loop, kiln_index(b, t->g.turns - 1), zero, second);
 }
 
 void kiln_emit_staged_loop(const KilnTiles *t, MlirValue *sums) {

@@ -3,6 +3,8 @@
 #include "codegen/stream.h"
 #include "support/integers.h"
 
+#include <inttypes.h>
+
 MlirValue kiln_unit_row(const KilnTiles *t, int side, int64_t unit) {
   return kiln_times(t->b, kiln_plus(t->b, t->worker[side], unit * t->config->workers[side]),
                     t->g.unit[side]);
@@ -11,7 +13,9 @@ MlirValue kiln_unit_row(const KilnTiles *t, int side, int64_t unit) {
 void kiln_multiply_units(const KilnTiles *t, const MlirValue *lhs, const MlirValue *rhs,
                          MlirValue *sums) {
   for (int64_t j = 0; j < t->g.units[1]; j++) {
-    for (int64_t i = 0; i < t->g.units[0]; i++) {
+    for (int64_t done = 0; done < t->g.units[0]; done++) {
+      // Back and forth, so that each product shares an operand with the one before.
+      int64_t i = j % 2 ? t->g.units[0] - 1 - done : done;
       MlirValue *sum = &sums[i * t->g.units[1] + j];
       *sum = t->engine->multiply_add(t, lhs[i], rhs[j], *sum);
     }
@@ -39,7 +43,7 @@ static void place_tile(KilnTiles *t, MlirValue workgroup) {
 }
 
 static void launch_product(KilnTiles *t) {
-  int64_t tiles = t->contraction.batch.extent * kiln_tile_count(t, 0) * kiln_tile_count(t, 1);
+  int64_t tiles = kiln_workgroup_count(&t->contraction.problem, t->config->tile);
   KilnIds ids = kiln_begin_launch(t->e, tiles * t->g.splits, t->threads, "");
   t->thread = ids.thread;
   place_tile(t, ids.workgroup);
@@ -51,10 +55,51 @@ static void launch_product(KilnTiles *t) {
   MlirValue *sums = KILN_NEW(MlirValue, count), zero = t->engine->zero(t);
   for (int64_t i = 0; i < count; i++)
     sums[i] = zero;
-  (fragments ? kiln_emit_fragment_loop : kiln_emit_staged_loop)(t, sums);
+  if (fragments)
+    kiln_emit_fragment_loop(t, sums);
+  else
+    kiln_emit_staged_loop(t, sums);
   kiln_emit_epilogue(t, sums);
   free(sums);
   kiln_end_launch(t->e);
+}
+
+// Memory that lasts from call to call. It starts as zeros if `zeroed`.
+static MlirValue build_global(const KilnTiles *t, int side, const char *role, int64_t words,
+                              bool zeroed) {
+  KilnBuilder *b = t->b, outside = kiln_builder_before(t->e->nest->function);
+  MlirType type = kiln_parse_type(b, "memref<%" PRId64 "xi32>", words);
+  char *name = kiln_format("%s.%s_%c", kiln_symbol_name(t->e->nest->function), role, "ab"[side]);
+  MlirAttribute contents = zeroed ? kiln_parse_attr(b, "dense<0> : tensor<%" PRId64 "xi32>", words)
+                                  : mlirUnitAttrGet(b->context);
+  kiln_build(&outside, "memref.global",
+             .attrs = KILN_ATTRS({"sym_name", kiln_text_attr(b, name)},
+                                 {"sym_visibility", kiln_text_attr(b, "private")},
+                                 {"type", mlirTypeAttrGet(type)}, {"initial_value", contents}));
+  MlirOperation global = kiln_build(b, "memref.get_global", .results = {&type, 1},
+                                    .attrs = KILN_ATTRS({"name", kiln_symbol_attr(b, name)}));
+  free(name);
+  return kiln_result(global);
+}
+
+static void pack_operand(KilnTiles *t, int side) {
+  KilnBuilder *b = t->b;
+  const KilnSide *operand = &t->contraction.problem.sides[side];
+  int64_t words = t->contraction.batch.extent * kiln_tile_count(t, side) * t->config->tile[side] *
+                  t->padded_k * kiln_element_bytes(operand->element) / 4;
+  t->staging[side].packed = operand->constant
+                                ? build_global(t, side, "packed", words, false)
+                                : kiln_build_alloc(b, kiln_int_type(b, 32), words, false);
+  MlirValue is_first_call = {NULL};
+  if (operand->constant) {
+    MlirValue flag = build_global(t, side, "is_packed", 1, true), zero = kiln_index(b, 0), old;
+    kiln_build_load(b, flag, zero, 1, &old);
+    kiln_build_store(b, flag, zero, 1, (MlirValue[]){kiln_integer(b, kiln_type_of(old), 1)});
+    is_first_call = kiln_below(b, old, 1);
+  }
+  kiln_begin_if(b, is_first_call);
+  (t->config->form == KILN_FORM_FRAGMENT ? kiln_emit_fragment_pack : kiln_emit_pack)(t, side);
+  kiln_end_if(b, is_first_call);
 }
 
 void kiln_emit_tiles(KilnEmitter *e, const KilnConfig *config) {
@@ -70,15 +115,13 @@ void kiln_emit_tiles(KilnEmitter *e, const KilnConfig *config) {
                                     t.g.k_major[side],
                                     t.g.pitch[side],
                                     side * t.g.words[0]};
-    if (config->form == KILN_FORM_FRAGMENT)
-      t.staging[side].packed = kiln_emit_fragment_pack(&t, side);
-    else if (config->pack[side] == KILN_YES)
-      t.staging[side].packed = kiln_emit_pack(&t, side);
+    if (config->form == KILN_FORM_FRAGMENT || config->pack[side] == KILN_YES)
+      pack_operand(&t, side);
   }
   kiln_begin_split(e, t.g.splits);
   launch_product(&t);
   kiln_end_split(e, t.g.splits);
   for (int side = 0; side < 2; side++)
-    if (t.staging[side].packed.ptr)
+    if (t.staging[side].packed.ptr && !t.contraction.problem.sides[side].constant)
       kiln_build(e->b, "memref.dealloc", KILN_VALUES(t.staging[side].packed));
 }

@@ -83,11 +83,11 @@ void kiln_stage_tile(const KilnTiles *t, const KilnStaging *staging, MlirValue t
 
 // The K loops, each of which sums into `sums`.
 void kiln_emit_staged_loop(const KilnTiles *t, MlirValue *sums);
-void kiln_emit_fragment_loop(const KilnTiles *t, MlirValue *sums);
+void kiln_emit_fragment_loop(KilnTiles *t, MlirValue *sums);
 
-// Each of these launches a kernel that packs one operand, and gives the packed copy.
-MlirValue kiln_emit_pack(const KilnTiles *t, int side);
-MlirValue kiln_emit_fragment_pack(const KilnTiles *t, int side);
+// Each of these launches a kernel that packs one operand into its staging's `packed`.
+void kiln_emit_pack(const KilnTiles *t, int side);
+void kiln_emit_fragment_pack(const KilnTiles *t, int side);
 
 // matrix_engine.c
 

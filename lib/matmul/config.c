@@ -9,12 +9,14 @@ enum {
   STREAM = 1 << KILN_FORM_STREAM,
   SIMT = 1 << KILN_FORM_SIMT,
   SHARED = 1 << KILN_FORM_SHARED,
-  MATRIX = SHARED | 1 << KILN_FORM_FRAGMENT,
+  FRAGMENT = 1 << KILN_FORM_FRAGMENT,
+  MATRIX = SHARED | FRAGMENT,
   TILED = SIMT | MATRIX,
   ALL = STREAM | TILED,
 };
 
 static const char *const forms[] = {"stream", "simt", "shared", "fragment"};
+static const char *const distances[] = {"0", "1", "2", "3", "4"};
 static const char *const no_yes[] = {"no", "yes"};
 
 #define AT(member) offsetof(KilnConfig, member)
@@ -32,6 +34,8 @@ const KilnKnob kiln_knobs[] = {
     {"matrix_n", "columns of the cooperative matrix", AT(matrix[1]), MATRIX, 256},
     {"matrix_k", "depth of the cooperative matrix", AT(matrix_k), MATRIX, 256},
     {"stages", "buffers in the software pipeline", AT(stages), TILED, 4},
+    {"prefetch", "turns ahead that the cache is filled", AT(prefetch), FRAGMENT,
+     KILN_COUNT(distances), distances},
     {"band", "rows of tiles that workgroups walk together", AT(band), TILED, 1024},
     {"split_k", "workgroups that share a tile's K", AT(split_k), ALL, 4096},
     {"pack_a", "copy A into padded tiles first", AT(pack[0]), SIMT | SHARED, 2, no_yes},

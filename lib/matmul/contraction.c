@@ -48,7 +48,8 @@ KilnContraction kiln_contraction_of(const KilnNest *nest) {
     int64_t run = kiln_adjacent_run(nest, input, k_major ? &c.k : &c.rows[side]);
     c.problem.sides[side] =
         (KilnSide){element_of(input, nest->is_unsigned[side]), c.rows[side].extent, k_major,
-                   run * kiln_type_bytes(input->element) == 16};
+                   run * kiln_type_bytes(input->element) == 16,
+                   kiln_has_attr(nest->function, kiln_constant_attr(side))};
   }
   return c;
 }

@@ -9,6 +9,11 @@
 // The attribute on a dispatch function that holds its knobs.
 #define KILN_CONFIG_ATTR "kiln.config"
 
+// The attribute on a dispatch function that names the constant global that an operand is.
+static inline const char *kiln_constant_attr(int side) {
+  return side == KILN_LHS ? "kiln.constant_lhs" : "kiln.constant_rhs";
+}
+
 typedef struct {
   KilnGroup batch, rows[2], k;
   KilnProblem problem;

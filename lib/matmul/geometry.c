@@ -46,8 +46,8 @@ static bool uses_integer_dot(const KilnProblem *problem, const KilnDeviceInfo *d
          input == problem->sides[KILN_RHS].element;
 }
 
-static KilnGeometry units_of(const KilnProblem *problem, const KilnDeviceInfo *device,
-                             const KilnConfig *config) {
+KilnGeometry kiln_units_of(const KilnProblem *problem, const KilnDeviceInfo *device,
+                           const KilnConfig *config) {
   if (config->form >= KILN_FORM_SHARED)
     return (KilnGeometry){true, {config->matrix[0], config->matrix[1]}, config->matrix_k};
   if (config->form == KILN_FORM_SIMT)
@@ -55,9 +55,14 @@ static KilnGeometry units_of(const KilnProblem *problem, const KilnDeviceInfo *d
   return (KilnGeometry){false, {1, 1}, 1};
 }
 
+int64_t kiln_workgroup_count(const KilnProblem *problem, const int64_t tile[2]) {
+  return problem->batch * kiln_ceil_div(problem->sides[0].rows, tile[0]) *
+         kiln_ceil_div(problem->sides[1].rows, tile[1]);
+}
+
 void kiln_config_round_tiles(const KilnProblem *problem, const KilnDeviceInfo *device,
                              KilnConfig *config) {
-  KilnGeometry geometry = units_of(problem, device, config);
+  KilnGeometry geometry = kiln_units_of(problem, device, config);
   for (int side = 0; side < 2; side++)
     config->tile[side] =
         kiln_round_up(config->tile[side], kiln_max(geometry.unit[side] * config->workers[side], 1));
@@ -92,7 +97,7 @@ static int64_t slab_words(const KilnConfig *config, const KilnGeometry *g, int64
 
 KilnGeometry kiln_geometry_of(const KilnProblem *problem, const KilnDeviceInfo *device,
                               const KilnConfig *config) {
-  KilnGeometry g = units_of(problem, device, config);
+  KilnGeometry g = kiln_units_of(problem, device, config);
   g.steps = config->tile_k / (g.unit_k * config->workers_k);
   g.threads = config->workers[0] * config->workers[1] * config->workers_k *
               (g.uses_matrices ? device->subgroup_size : 1);

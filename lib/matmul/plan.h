@@ -9,9 +9,10 @@ enum { KILN_LHS, KILN_RHS };
 
 typedef struct {
   KilnElement element;
-  int64_t rows; // M for the left operand, N for the right.
-  bool k_major; // Neighbours in memory are neighbours along K, not along the rows.
-  bool aligned; // It can be read 16 bytes at a time.
+  int64_t rows;  // M for the left operand, N for the right.
+  bool k_major;  // Neighbours in memory are neighbours along K, not along the rows.
+  bool aligned;  // It can be read 16 bytes at a time.
+  bool constant; // So it need be packed only once.
 } KilnSide;
 
 // A contraction as the planner sees it.
@@ -38,6 +39,13 @@ typedef struct {
 // What a worker sums in: 32 bits, or the result's type if that is wider.
 KilnElement kiln_problem_accumulator(const KilnProblem *problem);
 
+// Fills in only the units, which depend on nothing but the form and the matrix.
+KilnGeometry kiln_units_of(const KilnProblem *problem, const KilnDeviceInfo *device,
+                           const KilnConfig *config);
+
+// Tiles in the whole batch.
+int64_t kiln_workgroup_count(const KilnProblem *problem, const int64_t tile[2]);
+
 // Rounds the tile sizes up to whole units for each worker.
 void kiln_config_round_tiles(const KilnProblem *problem, const KilnDeviceInfo *device,
                              KilnConfig *config);
@@ -55,6 +63,11 @@ const KilnMatrixShape *kiln_find_matrix_shape(const KilnProblem *problem,
 
 // Succeeds if a complete config can run the problem on the device.
 KilnStatus kiln_config_check(const KilnProblem *problem, const KilnDeviceInfo *device,
+                             const KilnConfig *config);
+
+// The seconds that a complete config of a tiled form should take on a device like an H200. Only
+// the order that it puts configs in is relied on.
+double kiln_estimate_seconds(const KilnProblem *problem, const KilnDeviceInfo *device,
                              const KilnConfig *config);
 
 // Says whether fragment order gives right answers on the device. Asked only when it would be used.

@@ -7,6 +7,7 @@
 
 #include "ir/arith.h"
 #include "ir/function.h"
+#include "matmul/contraction.h"
 #include "passes/fusion_group.h"
 
 typedef struct {
@@ -190,6 +191,22 @@ static void erase_if_unused(MlirValue temporary) {
   mlirOperationDestroy(kiln_definer(temporary));
 }
 
+// A contraction packs a constant operand once. The name keeps two constants' dispatches apart.
+static void note_constants(const Outliner *outliner, MlirOperation function, MlirOperation root) {
+  bool is_unsigned[2];
+  for (int side = 0; side < 2 && kiln_linalg_is_product_sum(root, is_unsigned); side++) {
+    MlirOperation source = kiln_definer(kiln_operand(root, side));
+    MlirAttribute name = kiln_op_is(source, "memref.get_global") ? kiln_attr(source, "name")
+                                                                 : mlirAttributeGetNull();
+    if (name.ptr &&
+        kiln_has_attr(mlirSymbolTableLookup(outliner->symbols, kiln_string(kiln_attr_text(name))),
+                      "constant"))
+      kiln_set_attr(
+          function, kiln_constant_attr(side),
+          mlirStringAttrGet(mlirOperationGetContext(root), kiln_string(kiln_attr_text(name))));
+  }
+}
+
 static void outline(Outliner *outliner, KilnFusionGroup group) {
   KilnBuilder end =
       kiln_builder_at_end(kiln_body(outliner->module), mlirOperationGetLocation(group.root));
@@ -204,6 +221,7 @@ static void outline(Outliner *outliner, KilnFusionGroup group) {
   if (d.is_static)
     internalize_temporary(&d);
   kiln_function_sync_type(d.function);
+  note_constants(outliner, d.function, group.root);
   kiln_set_attr(d.function, "sym_visibility", kiln_text_attr(&end, "private"));
   kiln_set_flag(d.function, d.is_static ? KILN_DISPATCH : KILN_DYNAMIC_DISPATCH);
   MlirOperation function = register_function(outliner, d.function, group.root);

@@ -34,6 +34,7 @@ def random_config(draw, form):
         "tile_k": workers[2] * depth * draw.randint(1, most - 1),
         "tile_batch": draw.choice([1, 3, 8]),
         "stages": draw.randint(1, 3 if form == "fragment" else 2),
+        "prefetch": draw.choice([0, 1, 2]),
         "band": draw.choice([1, 2, 8]),
         "split_k": draw.choice([1, 1, 2, 5]),
         "pack_a": draw.choice(["no", "no", "yes"]),

@@ -17,6 +17,7 @@ typedef struct {
   int64_t workers[2], workers_k;
   int64_t matrix[2], matrix_k;
   int64_t stages, band, split_k;
+  int64_t prefetch; // One more than the turns ahead.
   int64_t pack[2];
   int64_t narrow;
 } KilnConfig;

@@ -91,6 +91,7 @@ typedef enum {
 typedef struct {
   double kernel_seconds, transfer_seconds;
   int64_t launches, uploaded_bytes, downloaded_bytes;
+  int64_t scratch_bytes; // The most by which the buffers in use have grown.
 } KilnDeviceTimes;
 
 // Waits for the device, zeroes its times and its kernels', and starts the new mode.
