@@ -1,12 +1,14 @@
 // Runs upstream's passes and Kiln's on an MLIR file, or lowers it to a stage.
 #include "common/expected_diagnostics.h"
 #include "common/flags.h"
+#include "common/loop_flags.h"
 #include "support/files.h"
 #include "support/text.h"
 
 static const char *file, *output = "-", *device, *pipeline, *config, *stage;
 static bool upgrade, split_input, verify_diagnostics;
 static KilnWords pass_flags;
+static KilnLoopFlags loop_flags;
 static KilnOptions options = {.verify_each = true};
 
 static const KilnFlag flags[] = {
@@ -19,6 +21,7 @@ static const KilnFlag flags[] = {
      .text = &options.schedule},
     {"config", "KNOB=VALUE,...", "fix knobs of every contraction", .text = &config},
     {"device", "INDEX|NAME", "the device to compile for", .text = &device},
+    KILN_LOOP_FLAGS(loop_flags),
     {"upgrade", NULL, "print the source in today's syntax, comments and all", .on = &upgrade},
     {"split-input-file", NULL, "take each part between '// -----' lines alone", .on = &split_input},
     {"verify-diagnostics", NULL, "check diagnostics against expected-* comments",
@@ -135,6 +138,7 @@ int main(int argc, char **argv) {
   kiln_check_usage(&tool,
                    kiln_status_add_context(kiln_config_parse(config ? config : "", &options.config),
                                            "--config"));
+  options.loop_options = kiln_loop_flags_join(&loop_flags);
   KilnSource source;
   if (kiln_report(tool.name, kiln_source_read(file, &source), NULL))
     return 1;

@@ -39,6 +39,7 @@ static const KilnFlag flags[] = {
     {"pass-pipeline", "TEXT", "passes to run first", .text = &pipeline},
     {"schedule", "FILE", "a transform script to use instead of Kiln's plan",
      .text = &options.schedule},
+    {"map-loops", NULL, "run parallel loop nests on the device", .on = &options.map_loops},
     {"config", "KNOB=VALUE,...", "fix knobs of every contraction", .text = &config},
     {"narrow-accumulate", NULL, "let f16 results be summed in f16", .on = &narrow},
     {"emit", "STAGE", "print a stage instead of running", .text = &stage},
@@ -69,6 +70,8 @@ static KilnStatus parse_tolerance(const char *text, double *out_value) {
 
 static KilnStatus read_flags(void) {
   KILN_TRY(kiln_target_settle(&target));
+  if (options.map_loops && target.is_cpu)
+    return kiln_error("--map-loops is for --target=vulkan");
   const char *result = result_flags.entry_point_result;
   if (result && strcmp(result, "void") != 0 && strcmp(result, "i32") != 0 &&
       strcmp(result, "i64") != 0 && strcmp(result, "f32") != 0)

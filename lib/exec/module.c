@@ -75,6 +75,8 @@ KilnStatus kiln_module_adopt(KilnSession *session, MlirOperation op, const KilnO
                             keep_config,
                             options->config,
                             .entry = options->entry,
+                            .map_loops = options->map_loops,
+                            .loop_options = options->loop_options,
                             .on_cpu = options->cpu != NULL};
   KilnStatus status = open_inputs(module);
   if (status)

@@ -114,6 +114,27 @@ KilnLayoutValues kiln_build_layout_values(KilnBuilder *b, MlirValue memref) {
   return values;
 }
 
+static MlirValue bound(KilnBuilder *b, const char *op, MlirValue x) {
+  int64_t constant;
+  if (!kiln_constant_of(x, &constant))
+    return kiln_binary(b, op, x, kiln_index(b, 0));
+  return (constant < 0) == (strcmp(op, "arith.minsi") == 0) ? x : kiln_index(b, 0);
+}
+
+void kiln_build_byte_span(KilnBuilder *b, MlirValue memref, const KilnLayoutValues *layout,
+                          MlirValue *out_begin, MlirValue *out_end) {
+  MlirValue begin = layout->offset, end = kiln_plus(b, begin, 1);
+  MlirValue scale = kiln_index(b, kiln_type_bytes(kiln_element_type(kiln_type_of(memref))));
+  for (int dim = 0; dim < layout->rank; dim++) {
+    MlirValue reach = kiln_mul(b, kiln_plus(b, layout->sizes[dim], -1), layout->strides[dim]);
+    begin = kiln_add(b, begin, bound(b, "arith.minsi", reach));
+    end = kiln_add(b, end, bound(b, "arith.maxsi", reach));
+    scale = kiln_mul(b, scale, kiln_at_most(b, layout->sizes[dim], 1));
+  }
+  *out_begin = kiln_mul(b, begin, scale);
+  *out_end = kiln_mul(b, end, scale);
+}
+
 MlirValue kiln_build_base_address(KilnBuilder *b, MlirValue memref) {
   return kiln_value(b, "memref.extract_aligned_pointer_as_index", kiln_index_type(b), memref);
 }

@@ -47,6 +47,10 @@ typedef struct {
 // The memref must have a KilnLayout.
 KilnLayoutValues kiln_build_layout_values(KilnBuilder *b, MlirValue memref);
 
+// The bytes that a memref spans from its base address; none if it is empty.
+void kiln_build_byte_span(KilnBuilder *b, MlirValue memref, const KilnLayoutValues *layout,
+                          MlirValue *out_begin, MlirValue *out_end);
+
 // The address that the memref's offset counts from, as an index.
 MlirValue kiln_build_base_address(KilnBuilder *b, MlirValue memref);
 

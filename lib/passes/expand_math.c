@@ -196,9 +196,7 @@ static const struct {
 static KilnStatus expand_op(MlirOperation op, void *user) {
   (void)user;
   KilnBuilder b = kiln_builder_before(op);
-  if (mlirTypeIsAF64(kiln_type_of(kiln_operand(op, 0))) &&
-      !kiln_op_is(op, "math.absf|math.ceil|math.floor|math.trunc|math.round*|math.sqrt|math.rsqrt|"
-                      "math.fma|math.copysign|math.is*"))
+  if (mlirTypeIsAF64(kiln_type_of(kiln_operand(op, 0))) && !kiln_op_is(op, KILN_F64_MATH))
     return kiln_op_error(op, "Vulkan has no '%s' for f64", kiln_op_name(op));
   for (size_t i = 0; i < KILN_COUNT(expansions); i++) {
     if (kiln_op_is(op, expansions[i].name)) {

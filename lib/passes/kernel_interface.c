@@ -62,7 +62,7 @@ int kiln_kernel_constant_count(MlirOperation kernel) {
 
 KilnAccess kiln_use_access(MlirOperation user, intptr_t operand) {
   if (kiln_op_is(user, "memref.dim|memref.rank|memref.dealloc") ||
-      (kiln_op_is_view(user) && operand == 0))
+      kiln_has_attr(user, KILN_ADDRESS_ONLY) || (kiln_op_is_view(user) && operand == 0))
     return 0;
   if (kiln_op_is(user,
                  "memref.load|affine.load|affine.vector_load|vector.load|vector.transfer_read|"

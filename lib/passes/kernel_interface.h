@@ -12,6 +12,9 @@
 // On a kernel: the name of the global that will hold its SPIR-V.
 #define KILN_IMAGE "kiln.image"
 
+// On an op that takes a memref's address only to compare it.
+#define KILN_ADDRESS_ONLY "kiln.address_only"
+
 enum { KILN_GRID_OFFSET_WORDS = 3 };
 
 // The kernel that a launch names, or null if its module is already a binary.

@@ -15,28 +15,14 @@ typedef struct {
   KilnHost host;
 } Lowering;
 
-static MlirValue bound(KilnBuilder *b, const char *op, MlirValue x) {
-  int64_t constant;
-  if (!kiln_constant_of(x, &constant))
-    return kiln_binary(b, op, x, kiln_index(b, 0));
-  return (constant < 0) == (strcmp(op, "arith.minsi") == 0) ? x : kiln_index(b, 0);
-}
-
-// The bytes that a memref spans from its base address; none if it is empty.
 static void append_binding(KilnBuilder *b, MlirValue memref, const KilnLayoutValues *layout,
                            KilnAccess access, KilnValueList *words) {
-  MlirValue begin = layout->offset, end = kiln_plus(b, begin, 1);
-  MlirValue scale =
-      kiln_index(b, access ? kiln_type_bytes(kiln_element_type(kiln_type_of(memref))) : 0);
-  for (int dim = 0; dim < layout->rank; dim++) {
-    MlirValue reach = kiln_mul(b, kiln_plus(b, layout->sizes[dim], -1), layout->strides[dim]);
-    begin = kiln_add(b, begin, bound(b, "arith.minsi", reach));
-    end = kiln_add(b, end, bound(b, "arith.maxsi", reach));
-    scale = kiln_mul(b, scale, kiln_at_most(b, layout->sizes[dim], 1));
-  }
+  MlirValue begin = kiln_index(b, 0), end = begin;
+  if (access)
+    kiln_build_byte_span(b, memref, layout, &begin, &end);
   KILN_APPEND(*words, kiln_build_base_address(b, memref));
-  KILN_APPEND(*words, kiln_mul(b, begin, scale));
-  KILN_APPEND(*words, kiln_mul(b, end, scale));
+  KILN_APPEND(*words, begin);
+  KILN_APPEND(*words, end);
   KILN_APPEND(*words, kiln_index(b, access));
 }
 

@@ -1,4 +1,5 @@
 #include "passes/cpu_passes.h"
+#include "passes/loop_passes.h"
 #include "passes/stages.h"
 
 const KilnPass kiln_passes[] = {
@@ -46,6 +47,12 @@ const KilnPass kiln_passes[] = {
     {"kiln-embed-kernels", "serialize kernels into globals", kiln_embed_kernels},
     {"kiln-prepare-host", "lower cf.assert and pick external functions' forms", kiln_prepare_host},
     {"kiln-check-status", "return as soon as the context holds an error", kiln_check_status},
+
+    {"convert-loops-to-gpu", "map perfect loop nests to blocks and threads",
+     kiln_convert_loops_to_gpu, "gpu-block-dims gpu-thread-dims assume-parallel"},
+    {"convert-loop-op-to-gpu", "map imperfect loop nests to a launch of a given size",
+     kiln_convert_loop_op_to_gpu, "gpu-num-workgroups gpu-workgroup-size assume-parallel"},
+    {"kiln-map-loops", "choose a launch for each parallel loop nest", kiln_map_loops},
 
     {"kiln-call-packers", "cpu: turn linalg.pack and unpack into calls", kiln_call_packers},
     {"kiln-widen-sums", "cpu: give reductions the types that they are computed in",

@@ -14,6 +14,11 @@
 // On a kernel made from linalg. It stays in bounds, and reads a snapshot of its inputs.
 #define KILN_GENERATED "kiln.generated"
 
+// All the math that a kernel can do on f64.
+#define KILN_F64_MATH                                                                              \
+  "math.absf|math.ceil|math.floor|math.trunc|math.round*|math.sqrt|math.rsqrt|math.fma|math."      \
+  "copysign|math.is*"
+
 // What tells gpu-module-to-binary to serialize the spirv.module inside a gpu.module.
 #define KILN_PLAIN_SPIRV_TARGETS                                                                   \
   "[#spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>]"
@@ -32,6 +37,8 @@ struct KilnPassEnvironment {
   MlirOperation schedule; // The user's, to apply instead of planning; or null.
   const char *entry;      // The one function that must stay callable; NULL for all.
   bool on_cpu;            // Linalg becomes host code and micro-kernel calls.
+  bool map_loops;
+  const char *loop_options; // As in KilnOptions.
 };
 
 // Ends at a pass with no name.

@@ -34,6 +34,8 @@ KilnStatus kiln_stage_linalg(const KilnPassCall *call) {
     KILN_TRY(kiln_ir_transform(environment->pipeline.ir, call->root, environment->schedule));
   bool had_tensors = host_has_tensors(call->root);
   KILN_TRY(kiln_run_passes(call, "kiln-lower-gpu-host-ops,kiln-bufferize-host"));
+  if (environment->map_loops && !environment->on_cpu)
+    KILN_TRY(kiln_run_passes(call, "kiln-map-loops"));
   if (!environment->on_cpu)
     KILN_TRY(kiln_run_passes(call, "kiln-form-dispatches,kiln-lift-contractions"));
   return had_tensors ? kiln_free_temporaries(call) : KILN_OK;

@@ -40,7 +40,9 @@ typedef struct {
   const char *schedule; // The path of a transform script.
   const char *const *shared_libraries; // Ends with NULL.
   int opt_level;                       // For host code: 1 + the level, or 0 to let Kiln choose.
-  KilnCpu *cpu; // If set, linalg runs on it and not on Vulkan. It must outlive the programs.
+  KilnCpu *cpu;   // If set, linalg runs on it and not on Vulkan. It must outlive the programs.
+  bool map_loops; // Runs parallel loop nests on Vulkan.
+  const char *loop_options; // For loop passes that lack them, as in "gpu-block-dims=2".
   bool verify_each, print_after_all, time_passes;
 } KilnOptions;
 

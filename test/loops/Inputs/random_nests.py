@@ -1,0 +1,60 @@
+"""Checks the dependence analysis on random nests against an enumeration of their iterations."""
+
+import itertools
+import random
+import subprocess
+
+NESTS = 2000
+rng = random.Random(7)
+
+
+def subscript():
+    """An affine expression of i and j, as MLIR text and as a function."""
+    a, b, c = rng.choice([0, 1, 1, 2, 3, 8, -1]), rng.choice([0, 0, 1, 2, -1]), rng.randint(30, 34)
+    text, divisor = f"%i * {a} + %j * {b} + {c}", rng.randint(2, 5)
+    return rng.choice(
+        [(text, lambda i, j: a * i + b * j + c)] * 4
+        + [
+            (f"({text}) mod {divisor}", lambda i, j: (a * i + b * j + c) % divisor),
+            (f"({text}) floordiv {divisor}", lambda i, j: (a * i + b * j + c) // divisor),
+        ]
+    )
+
+
+def nest(number):
+    """A function, and whether its outer loop is parallel."""
+    outer, inner = (range(rng.randint(0, 3), rng.randint(4, 10), rng.randint(1, 3)) for _ in "ij")
+    write = [subscript(), subscript()]
+    read = [rng.choice([index, subscript()]) for index in write]
+    text = f"""func.func @f{number}(%a: memref<200x200xf32>) {{
+      affine.for %i = {outer.start} to {outer.stop} step {outer.step} {{
+        affine.for %j = {inner.start} to {inner.stop} step {inner.step} {{
+          %x = affine.load %a[{read[0][0]}, {read[1][0]}] : memref<200x200xf32>
+          affine.store %x, %a[{write[0][0]}, {write[1][0]}] : memref<200x200xf32>
+      }} }}
+      return
+    }}\n"""
+
+    def touched(access, i):
+        return {tuple(index(i, j) for _, index in access) for j in inner}
+
+    return text, not any(
+        touched(write, i) & (touched(write, other) | touched(read, other))
+        for i, other in itertools.permutations(outer, 2)
+    )
+
+
+texts, parallel = zip(*map(nest, range(NESTS)), strict=True)
+output = subprocess.run(
+    ["kiln-opt", "-", "--convert-loops-to-gpu=gpu-thread-dims=0"],
+    input="".join(texts),
+    capture_output=True,
+    text=True,
+    check=True,
+).stdout
+mapped = ["gpu.launch" in function for function in output.split("func.func")[1:]]
+for text, is_parallel, is_mapped in zip(texts, parallel, mapped, strict=True):
+    assert is_parallel or not is_mapped, f"raced:\n{text}"
+print(f"{sum(mapped)} mapped of {sum(parallel)} parallel nests, of {NESTS}")
+assert NESTS / 10 < sum(parallel) < NESTS * 9 / 10
+assert sum(mapped) >= 0.9 * sum(parallel)
