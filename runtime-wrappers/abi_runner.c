@@ -153,7 +153,7 @@ static KilnStatus run(Manager *manager) {
   if (!status)
     status = kiln_abi_run(manager->kernel, manager->grid, bindings, (uint32_t)count);
   for (size_t i = 0; i < count; i++) {
-    if (!status && originals[i].data)
+    if (!status && resources[i].packed.data)
       scatter_changes(&resources[i], &originals[i]);
     kiln_array_destroy(&originals[i]);
     kiln_array_destroy(&resources[i].packed);

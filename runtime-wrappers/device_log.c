@@ -41,11 +41,12 @@ static KilnStatus print_entry(const Format *format, const uint32_t *words) {
     return kiln_located_error("%s: error: assertion failed: %s", format->location, format->text);
   const char *letter = format->letters;
   for (const char *next = format->text; *next; next++) {
-    if (*next != '%' || *++next == '%') {
+    if (next[0] != '%' || next[1] == '%') {
       putchar(*next);
+      next += *next == '%';
       continue;
     }
-    const char *options = next, *length = options + strspn(options, "-+ #0123456789.");
+    const char *options = next + 1, *length = options + strspn(options, "-+ #0123456789.");
     next = length + strspn(length, "hljzt");
     if (!*next || !strchr("diouxXcaAeEfFgG", *next) || !*letter)
       return kiln_located_error(
