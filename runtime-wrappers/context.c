@@ -14,6 +14,9 @@ struct KilnContext {
   void *user;
   KilnMap kernels; // By image.
   KilnMap allocations, globals;
+  KILN_LIST(void *) temporaries;
+  KilnMap live_temporaries; // Those that the program hasn't freed itself.
+  KILN_LIST(size_t) loops;  // How many temporaries there were when each running loop began.
   KILN_LIST(uint32_t) constants;
   KILN_LIST(KilnBinding) bindings;
 };
@@ -38,6 +41,8 @@ void kiln_context_destroy(KilnContext *context) {
   }
   kiln_map_clear(&context->kernels, destroy_kernel);
   kiln_status_destroy(context->status);
+  free(context->temporaries.items);
+  free(context->loops.items);
   free(context->constants.items);
   free(context->bindings.items);
   free(context);
@@ -78,12 +83,42 @@ void *kiln_context_allocate(KilnContext *context, int64_t bytes) {
 void kiln_context_free(KilnContext *context, void *data) {
   kiln_memory_forget(context->memory, data);
   kiln_map_remove(&context->allocations, data);
+  kiln_map_remove(&context->live_temporaries, data);
   free(data);
 }
 
 void kiln_context_free_all(KilnContext *context) {
   for (void *data; (data = kiln_map_any(&context->allocations));)
     kiln_context_free(context, data);
+  context->temporaries.count = context->loops.count = 0;
+}
+
+void kiln_context_add_temporary(KilnContext *context, void *data) {
+  kiln_map_set(&context->live_temporaries, data, data);
+  KILN_APPEND(context->temporaries, data);
+}
+
+void kiln_context_begin_loop(KilnContext *context) {
+  KILN_APPEND(context->loops, context->temporaries.count);
+}
+
+void kiln_context_end_turn(KilnContext *context, void *const *kept, int64_t count) {
+  size_t left = context->loops.items[context->loops.count - 1];
+  for (size_t i = left; i < context->temporaries.count; i++) {
+    void *data = context->temporaries.items[i];
+    int64_t which = 0;
+    while (which < count && kept[which] != data)
+      which++;
+    if (which < count)
+      context->temporaries.items[left++] = data;
+    else if (kiln_map_get(&context->live_temporaries, data))
+      kiln_context_free(context, data);
+  }
+  context->temporaries.count = left;
+}
+
+void kiln_context_end_loop(KilnContext *context) {
+  context->loops.count--;
 }
 
 void kiln_context_track_global(KilnContext *context, void *data, int64_t bytes) {

@@ -4,47 +4,7 @@
 //   math.erf %x : bf16  ->  arith.truncf (a polynomial in arith.extf %x)
 #include "passes/passes.h"
 
-#include "ir/arith.h"
-
-#include <math.h>
-
-typedef struct {
-  KilnBuilder *b;
-  MlirValue x, y;
-} Operands;
-
-static MlirValue number(const Operands *o, double value) {
-  return kiln_number(o->b, kiln_type_of(o->x), value);
-}
-
-static MlirValue apply(const Operands *o, const char *name, MlirValue x) {
-  return kiln_unary(o->b, name, x);
-}
-
-static MlirValue mul(const Operands *o, MlirValue x, MlirValue y) {
-  return kiln_binary(o->b, "arith.mulf", x, y);
-}
-
-static MlirValue quotient(const Operands *o, MlirValue x, MlirValue y) {
-  return kiln_binary(o->b, "arith.divf", x, y);
-}
-
-static MlirValue is(const Operands *o, MlirValue x, const char *predicate, double value) {
-  return kiln_compare(o->b, predicate, x, number(o, value));
-}
-
-static MlirValue with_sign_of_x(const Operands *o, MlirValue magnitude) {
-  return kiln_binary(o->b, "math.copysign", magnitude, o->x);
-}
-
-// The coefficients start with the highest power's.
-static MlirValue polynomial(const Operands *o, MlirValue x, const double *coefficients,
-                            size_t count) {
-  MlirValue sum = number(o, coefficients[0]);
-  for (size_t i = 1; i < count; i++)
-    sum = kiln_value(o->b, "math.fma", kiln_type_of(x), sum, x, number(o, coefficients[i]));
-  return sum;
-}
+#include "passes/expand_math.h"
 
 // Near zero, where the closed form cancels, takes x times a Taylor polynomial in `variable`.
 static MlirValue series_near_zero(const Operands *o, double radius, MlirValue variable,
@@ -115,6 +75,11 @@ static MlirValue is_whole(const Operands *o, MlirValue value) {
 }
 
 static MlirValue power_of_magnitude(const Operands *o, MlirValue exponent) {
+  if (mlirTypeIsAF64(kiln_type_of(o->x))) {
+    MlirValue logarithm =
+        kiln_expand_f64(&(Operands){o->b, apply(o, "math.absf", o->x)}, "math.log");
+    return kiln_expand_f64(&(Operands){o->b, mul(o, exponent, logarithm)}, "math.exp");
+  }
   return apply(o, "spirv.GL.Exp2",
                mul(o, exponent, apply(o, "spirv.GL.Log2", apply(o, "math.absf", o->x))));
 }
@@ -128,8 +93,11 @@ static MlirValue expand_power(const Operands *o) {
   MlirValue magnitude = power_of_magnitude(o, exponent);
   MlirValue if_whole = kiln_select(b, is_whole(o, mul(o, exponent, number(o, 0.5))), magnitude,
                                    with_sign_of_x(o, magnitude));
-  MlirValue otherwise = kiln_select(b, is(o, o->x, "olt", 0), number(o, NAN), magnitude);
-  MlirValue is_one = kiln_binary(b, "arith.ori", is(o, exponent, "oeq", 0), is(o, o->x, "oeq", 1));
+  MlirValue has_no_root = kiln_and(b, is(o, o->x, "olt", 0), is(o, o->x, "ogt", -INFINITY));
+  MlirValue otherwise = kiln_select(b, has_no_root, number(o, NAN), magnitude);
+  MlirValue base = kiln_select(b, is(o, apply(o, "math.absf", exponent), "oeq", INFINITY),
+                               apply(o, "math.absf", o->x), o->x);
+  MlirValue is_one = kiln_binary(b, "arith.ori", is(o, exponent, "oeq", 0), is(o, base, "oeq", 1));
   return kiln_select(b, is_one, number(o, 1),
                      kiln_select(b, is_whole(o, exponent), if_whole, otherwise));
 }
@@ -141,12 +109,62 @@ static MlirValue expand_cbrt(const Operands *o) {
 // The op's first operand is the ordinate.
 static MlirValue expand_atan2(const Operands *o) {
   KilnBuilder *b = o->b;
-  MlirValue slope = quotient(o, apply(o, "math.absf", o->x), apply(o, "math.absf", o->y));
-  MlirValue angle =
-      kiln_select(b, is(o, o->x, "oeq", 0), number(o, 0), apply(o, "math.atan", slope));
+  MlirValue rise = apply(o, "math.absf", o->x), run = apply(o, "math.absf", o->y);
+  // Two zeros and two infinities have no quotient.
+  MlirValue if_equal = kiln_select(b, is(o, rise, "oeq", 0), number(o, 0), number(o, M_PI_4));
+  MlirValue angle = kiln_select(b, kiln_compare(b, "oeq", rise, run), if_equal,
+                                apply(o, "math.atan", quotient(o, rise, run)));
   MlirValue is_left = is(o, kiln_binary(b, "math.copysign", number(o, 1), o->y), "olt", 0);
   return with_sign_of_x(
       o, kiln_select(b, is_left, kiln_binary(b, "arith.subf", number(o, M_PI), angle), angle));
+}
+
+static MlirValue root_of_sum(const Operands *o, MlirValue x, double constant) {
+  return apply(o, "math.sqrt", kiln_binary(o->b, "arith.addf", x, number(o, constant)));
+}
+
+static MlirValue other_leg(const Operands *o) {
+  return mul(o, root_of_sum(o, o->x, 1), root_of_sum(o, apply(o, "arith.negf", o->x), 1));
+}
+
+// Drivers give asin and acos only four digits.
+static MlirValue expand_asin(const Operands *o) {
+  return expand_atan2(&(Operands){o->b, o->x, other_leg(o)});
+}
+
+static MlirValue expand_acos(const Operands *o) {
+  return expand_atan2(&(Operands){o->b, other_leg(o), o->x});
+}
+
+// Vulkan's is undefined below 1.
+static MlirValue expand_acosh(const Operands *o) {
+  MlirValue root = mul(o, root_of_sum(o, o->x, 1), root_of_sum(o, o->x, -1));
+  return apply(o, "math.log", kiln_binary(o->b, "arith.addf", o->x, root));
+}
+
+// Vulkan's remainder is x - y * trunc(x / y), which rounds. Long division doesn't.
+static MlirValue expand_remf(const Operands *o) {
+  KilnBuilder *b = o->b;
+  MlirType type = kiln_type_of(o->x), bits = kiln_int_type(b, kiln_type_bits(type));
+  int64_t twice = 1LL << (mlirTypeIsAF64(type) ? 52 : 23); // Added to a float's bits.
+  MlirValue x = apply(o, "math.absf", o->x), y = apply(o, "math.absf", o->y);
+  MlirValue y_bits = kiln_bitcast(b, y, bits);
+  MlirValue doublings =
+      kiln_div(b, kiln_binary(b, "arith.subi", kiln_bitcast(b, x, bits), y_bits), twice);
+  MlirValue is_ordinary =
+      kiln_and(b, kiln_and(b, is(o, x, "olt", INFINITY), kiln_compare(b, "oge", x, y)),
+               kiln_compare(b, "uge", y_bits, kiln_integer(b, bits, twice)));
+  MlirValue zero = kiln_integer(b, bits, 0);
+  MlirValue state[] = {x, kiln_bitcast(b, kiln_scale_add(b, doublings, twice, y_bits), type)};
+  kiln_begin_for(b, zero, kiln_select(b, is_ordinary, kiln_plus(b, doublings, 1), zero),
+                 kiln_integer(b, bits, 1), state, 2);
+  state[0] = kiln_select(b, kiln_compare(b, "oge", state[0], state[1]),
+                         kiln_binary(b, "arith.subf", state[0], state[1]), state[0]);
+  state[1] = mul(o, state[1], number(o, 0.5));
+  kiln_end_for(b, state, 2);
+  MlirValue is_exact = kiln_binary(b, "arith.ori", is_ordinary, kiln_compare(b, "olt", x, y));
+  return kiln_select(b, is_exact, with_sign_of_x(o, state[0]),
+                     kiln_binary(b, "arith.remf", o->x, o->y));
 }
 
 // Vulkan counts the bits of 32-bit integers only.
@@ -190,18 +208,27 @@ static const struct {
     {"math.exp2", expand_exp2},   {"math.powf|math.fpowi", expand_power},
     {"math.cbrt", expand_cbrt},   {"math.atan2", expand_atan2},
     {"math.ctpop", expand_ctpop}, {"math.cttz", expand_cttz},
-    {"math.ctlz", expand_ctlz},
+    {"math.ctlz", expand_ctlz},   {"arith.remf", expand_remf},
+    {"math.asin", expand_asin},   {"math.acos", expand_acos},
+    {"math.acosh", expand_acosh},
 };
 
 static KilnStatus expand_op(MlirOperation op, void *user) {
   (void)user;
   KilnBuilder b = kiln_builder_before(op);
-  if (mlirTypeIsAF64(kiln_type_of(kiln_operand(op, 0))) && !kiln_op_is(op, KILN_F64_MATH))
-    return kiln_op_error(op, "Vulkan has no '%s' for f64", kiln_op_name(op));
+  Operands operands = {&b, kiln_operand(op, 0),
+                       kiln_operand(op, mlirOperationGetNumOperands(op) - 1)};
+  if (mlirTypeIsAF64(kiln_type_of(operands.x))) {
+    if (!kiln_op_is(op, KILN_F64_MATH "|arith.remf"))
+      return kiln_op_error(op, "Vulkan has no '%s' for f64", kiln_op_name(op));
+    MlirValue value = kiln_expand_f64(&operands, kiln_op_name(op));
+    if (value.ptr) {
+      kiln_replace(op, value);
+      return KILN_OK;
+    }
+  }
   for (size_t i = 0; i < KILN_COUNT(expansions); i++) {
     if (kiln_op_is(op, expansions[i].name)) {
-      Operands operands = {&b, kiln_operand(op, 0),
-                           kiln_operand(op, mlirOperationGetNumOperands(op) - 1)};
       kiln_replace(op, expansions[i].expand(&operands));
       break;
     }
@@ -210,8 +237,8 @@ static KilnStatus expand_op(MlirOperation op, void *user) {
 }
 
 static bool needs_widening(MlirOperation op, MlirType type) {
-  return mlirTypeIsABF16(type) ||
-         (mlirTypeIsAF16(type) && kiln_op_is(op, "math.*") && !kiln_op_is(op, "math.fma"));
+  return mlirTypeIsABF16(type) || (mlirTypeIsAF16(type) && kiln_op_is(op, "math.*|arith.remf") &&
+                                   !kiln_op_is(op, "math.fma"));
 }
 
 static KilnStatus widen_op(MlirOperation op, void *user) {
@@ -249,7 +276,7 @@ static bool is_bf16(MlirType type) {
 
 KilnStatus kiln_expand_math(const KilnPassCall *call) {
   KILN_TRY(kiln_rewrite_each(call->root, "arith.*|math.*", widen_op, NULL));
-  KILN_TRY(kiln_rewrite_each(call->root, "math.*", expand_op, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "math.*|arith.remf", expand_op, NULL));
   if (kiln_find(call->root, "arith.extf|arith.truncf").ptr &&
       kiln_find_type(call->root, is_bf16).ptr)
     return kiln_run_passes(call, "arith-expand{include-bf16}");

@@ -50,7 +50,7 @@ static KilnStatus check_types(MlirOperation module, const KilnDeviceInfo *device
 }
 
 typedef struct {
-  bool generated, vulkan_model, has_barrier, subgroup_ids;
+  bool generated, vulkan_model, has_barrier, subgroup_ids, wide_atomics;
 } Traits;
 
 // In the Vulkan memory model, a barrier orders only the accesses that are marked as shared.
@@ -71,6 +71,7 @@ static void mark_shared_access(KilnBuilder *b, MlirOperation op, const Traits *t
 static KilnStatus finalize_op(MlirOperation op, void *user) {
   Traits *traits = user;
   KilnBuilder b = kiln_builder_before(op);
+  traits->wide_atomics |= kiln_op_is(op, "spirv.Atomic*") && is_i64(kiln_type_of(kiln_result(op)));
   if (kiln_op_is(op, "spirv.FAdd|spirv.FSub|spirv.FMul|spirv.FDiv")) {
     // Otherwise the driver may fuse and reorder them, which arith forbids.
     if (kiln_type_bits(kiln_type_of(kiln_result(op))))
@@ -112,7 +113,7 @@ static void preserve_special_values(MlirOperation module, MlirOperation kernel) 
 }
 
 // spirv-update-vce gives the lowest version, which may not be the one that the entry point's
-// interface was listed for. It also misses what built-in variables and bf16 matrices need.
+// interface was listed for. It also misses what built-ins, atomics and bf16 matrices need.
 static void set_requirements(MlirOperation module, const KilnDeviceInfo *device,
                              const Traits *traits, bool preserves) {
   char *found = kiln_attr_print(kiln_attr(module, "vce_triple"));
@@ -122,9 +123,10 @@ static void set_requirements(MlirOperation module, const KilnDeviceInfo *device,
   kiln_set_attr(
       module, "vce_triple",
       kiln_parse_attr(
-          &b, "#spirv.vce<v1.%d, [%s%s%s%s%.*s], [%s", kiln_spirv_minor(device),
+          &b, "#spirv.vce<v1.%d, [%s%s%s%s%s%.*s], [%s", kiln_spirv_minor(device),
           traits->subgroup_ids && !strstr(found, "GroupNonUniform") ? "GroupNonUniform, " : "",
           traits->vulkan_model ? "VulkanMemoryModel, " : "",
+          traits->wide_atomics ? "Int64Atomics, " : "",
           bf16_matrices ? "BFloat16CooperativeMatrixKHR, " : "",
           preserves ? "SignedZeroInfNanPreserve, " : "", (int)strcspn(capabilities, "]"),
           capabilities, extensions));

@@ -51,7 +51,17 @@ void kiln_kernel_memory_destroy(KilnKernelMemory *memory);
 MlirValue kiln_root_pointer(KilnKernelMemory *memory, KilnBuilder *b, const KilnRoot *root,
                             MlirType item, MlirValue index, MlirValue part);
 
-// Replaces an atomic op whose element is at `pointer`, which points to an integer of its size.
-KilnStatus kiln_lower_atomic(MlirOperation op, MlirValue pointer, const KilnRoot *root);
+// An element behind a pointer to an integer. Unless `shift` is null, that is a 32-bit word, and
+// the element starts at that bit of it.
+typedef struct {
+  const KilnRoot *root;
+  MlirValue pointer, shift;
+} KilnPlace;
+
+void kiln_lower_atomic(MlirOperation op, KilnPlace place);
+
+// For places that have a shift.
+MlirValue kiln_load_part(KilnBuilder *b, KilnPlace place, MlirType type);
+void kiln_store_part(KilnBuilder *b, KilnPlace place, MlirValue value);
 
 #endif

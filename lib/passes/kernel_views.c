@@ -1,5 +1,6 @@
 #include "passes/kernel_memory.h"
 
+#include "ir/linalg.h"
 #include "ir/spirv.h"
 #include "passes/kernel_interface.h"
 #include "passes/passes.h"
@@ -217,6 +218,16 @@ static KilnLayoutValues reinterpreted_layout(KilnBuilder *b, MlirOperation op) {
   return fill_layout(b, &layout, next_operand, &(Operands){op, 1});
 }
 
+static KilnLayoutValues transposed_layout(MlirOperation op, const KilnLayoutValues *source) {
+  MlirAffineMap map = mlirAffineMapAttrGetValue(kiln_attr(op, "permutation"));
+  KilnLayoutValues layout = *source;
+  for (int dim = 0; dim < layout.rank; dim++) {
+    layout.sizes[dim] = source->sizes[kiln_map_loop(map, dim)];
+    layout.strides[dim] = source->strides[kiln_map_loop(map, dim)];
+  }
+  return layout;
+}
+
 // memref.view reads a buffer of bytes as a row-major array of another type.
 static void retype_view(KilnBuilder *b, MlirOperation op, KilnView *view) {
   MlirType type = kiln_type_of(kiln_result(op));
@@ -280,6 +291,8 @@ static KilnStatus resolve_op(MlirOperation op, void *user) {
   KilnView view = *source;
   if (kiln_op_is(op, "memref.reinterpret_cast"))
     view.layout = reinterpreted_layout(&b, op);
+  else if (kiln_op_is(op, "memref.transpose"))
+    view.layout = transposed_layout(op, &source->layout);
   else if (kiln_op_is(op, "memref.view"))
     retype_view(&b, op, &view);
   else if (kiln_op_is(op, "memref.extract_strided_metadata"))
@@ -307,7 +320,7 @@ KilnStatus kiln_resolve_views(KilnKernelMemory *memory) {
       kernel,
       "memref.alloc|memref.alloca|memref.get_global|memref.dealloc|memref.dim|"
       "memref.cast|memref.memory_space_cast|memref.assume_alignment|memref.view|"
-      "memref.reinterpret_cast|memref.extract_strided_metadata",
+      "memref.reinterpret_cast|memref.extract_strided_metadata|memref.transpose",
       resolve_op, memory);
 }
 

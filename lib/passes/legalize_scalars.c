@@ -1,62 +1,12 @@
 // kiln-legalize-scalars: leaves a kernel only the scalar types and ops that upstream converts to
 // SPIR-V rightly. An index becomes an i64, or an i32 where Kiln knows that this is enough.
 //
-//   %q = index.floordivs %a, %b       ->  %q = arith.floordivsi %a, %b : i64
+//   %q = arith.addi %a, %b : index    ->  %q = arith.addi %a, %b : i64
 //   %r = scf.for ... iter_args(%x)    ->  %r = select(lower < upper, scf.for ..., %x)
 #include "passes/passes.h"
 
 #include "ir/arith.h"
 #include "ir/spirv.h"
-
-// Upstream's own index.floordivs has the arms of its select swapped.
-static KilnStatus index_op_to_arith(MlirOperation op, void *user) {
-  (void)user;
-  static const char *const renamed[][2] = {
-      {"add", "addi"},
-      {"sub", "subi"},
-      {"mul", "muli"},
-      {"divs", "divsi"},
-      {"divu", "divui"},
-      {"rems", "remsi"},
-      {"remu", "remui"},
-      {"ceildivs", "ceildivsi"},
-      {"ceildivu", "ceildivui"},
-      {"floordivs", "floordivsi"},
-      {"maxs", "maxsi"},
-      {"maxu", "maxui"},
-      {"mins", "minsi"},
-      {"minu", "minui"},
-      {"shl", "shli"},
-      {"shrs", "shrsi"},
-      {"shru", "shrui"},
-      {"and", "andi"},
-      {"or", "ori"},
-      {"xor", "xori"},
-  };
-  KilnBuilder b = kiln_builder_before(op);
-  const char *name = kiln_op_name(op) + strlen("index.");
-  MlirValue value = {NULL};
-  if (kiln_op_is(op, "index.constant|index.bool.constant")) {
-    value = kiln_constant(&b, kiln_attr(op, "value"));
-  } else if (kiln_op_is(op, "index.casts|index.castu")) {
-    value = kiln_resize(&b, kiln_operand(op, 0), kiln_type_of(kiln_result(op)), name[4] == 'u');
-  } else if (kiln_op_is(op, "index.cmp")) {
-    char *text = kiln_attr_print(kiln_attr(op, "pred")), *predicate = strrchr(text, ' ') + 1;
-    predicate[strcspn(predicate, ">")] = '\0';
-    value = kiln_compare(&b, predicate, kiln_operand(op, 0), kiln_operand(op, 1));
-    free(text);
-  }
-  for (size_t i = 0; i < KILN_COUNT(renamed); i++) {
-    if (strcmp(name, renamed[i][0]) == 0) {
-      char *arith = kiln_format("arith.%s", renamed[i][1]);
-      value = kiln_binary(&b, arith, kiln_operand(op, 0), kiln_operand(op, 1));
-      free(arith);
-    }
-  }
-  if (value.ptr)
-    kiln_replace(op, value);
-  return KILN_OK;
-}
 
 // Upstream's loop leaves its results undefined when it runs zero times.
 static KilnStatus guard_zero_trips(MlirOperation loop, void *user) {
@@ -151,12 +101,19 @@ static KilnStatus strengthen_barrier(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
+// Upstream would compute with a wider type in its place, which wraps and rounds differently.
+static bool is_odd_number(MlirType type) {
+  int bits = kiln_type_bits(type);
+  if (mlirTypeIsAInteger(type))
+    return bits != 1 && bits != 8 && bits != 16 && bits != 32 && bits != 64;
+  return mlirTypeIsAFloat(type) && bits != 16 && bits != 32 && bits != 64;
+}
+
 static KilnStatus reject_unsupported(MlirOperation op, void *user) {
   (void)user;
-  if (kiln_op_is(op,
-                 "arith.*|math.*|spirv.*|scf.for|scf.if|scf.while|scf.yield|scf.condition|"
-                 "scf.index_switch|gpu.return|gpu.barrier|gpu.thread_id|gpu.block_id|gpu.lane_id|"
-                 "gpu.subgroup_id|gpu.subgroup_size|gpu.num_subgroups"))
+  if (kiln_op_is(op, "arith.*|math.*|spirv.*|scf.for|scf.if|scf.while|scf.yield|scf.condition|"
+                     "gpu.return|gpu.barrier|gpu.thread_id|gpu.block_id|gpu.lane_id|"
+                     "gpu.subgroup_id|gpu.subgroup_size|gpu.num_subgroups"))
     return KILN_OK;
   return kiln_op_error(op, "'%s' is not supported in a kernel", kiln_op_name(op));
 }
@@ -183,7 +140,10 @@ static void attach_target(MlirOperation module, const KilnDeviceInfo *device) {
 static KilnStatus legalize_kernel(MlirOperation kernel, void *user) {
   const KilnDeviceInfo *device;
   KILN_TRY(kiln_pass_device(user, kernel, &device));
-  KILN_TRY(kiln_rewrite_each(kernel, "index.*", index_op_to_arith, NULL));
+  MlirOperation odd = kiln_find_type(kernel, is_odd_number);
+  if (odd.ptr)
+    return kiln_op_error(odd, "a kernel computes only with i1, i8, i16, i32, i64, index, f16, "
+                              "bf16, f32 and f64");
   KILN_TRY(kiln_rewrite_each(kernel, "scf.for", guard_zero_trips, NULL));
   bool generated = kiln_has_attr(kernel, KILN_GENERATED);
   bool is_wide = (!generated || kiln_has_attr(kernel, KILN_USER_INDICES)) &&

@@ -139,6 +139,17 @@ static KilnStatus lower_shuffle(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
+static KilnStatus lower_rotate(MlirOperation op, void *user) {
+  (void)user;
+  KilnBuilder b = kiln_builder_before(op);
+  int64_t width = mlirIntegerAttrGetValueInt(kiln_attr(op, "width"));
+  MlirValue lane = lane_id(&b);
+  MlirValue ahead = kiln_plus(&b, lane, mlirIntegerAttrGetValueInt(kiln_attr(op, "offset")));
+  mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 1), kiln_below(&b, lane, width));
+  kiln_replace(op, lower_elements(&b, op, kiln_rem(&b, ahead, width), shuffle_element));
+  return KILN_OK;
+}
+
 static MlirValue reduce_subgroup(KilnBuilder *b, const char *combiner, MlirValue value) {
   static const char *const instructions[][2] = {
       {"addf", "FAdd"},       {"addi", "IAdd"},     {"mulf", "FMul"},      {"muli", "IMul"},
@@ -150,10 +161,10 @@ static MlirValue reduce_subgroup(KilnBuilder *b, const char *combiner, MlirValue
          strcmp(instructions[i][0], combiner + strlen("arith.")) != 0)
     i++;
   char *name = kiln_format("spirv.GroupNonUniform%s", instructions[i][1]);
-  MlirOperation op =
-      kiln_build(b, name, {&value, 1}, KILN_TYPES(kiln_type_of(value)),
-                 KILN_ATTRS({"execution_scope", kiln_scope_attr(b, "Subgroup")},
-                            {"group_operation", kiln_parse_attr(b, "#spirv.group_op<Reduce>")}));
+  MlirOperation op = kiln_build(
+      b, name, {&value, 1}, KILN_TYPES(kiln_type_of(value)),
+      KILN_ATTRS({"execution_scope", kiln_scope_attr(b, "Subgroup")},
+                 {"group_operation", kiln_parse_attr(b, "#spirv.group_operation<Reduce>")}));
   free(name);
   return kiln_result(op);
 }
@@ -193,10 +204,22 @@ static KilnStatus lower_subgroup_reduce(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
+static KilnStatus lower_broadcast(MlirOperation op, void *user) {
+  (void)user;
+  KilnBuilder b = kiln_builder_before(op);
+  MlirValue source = mlirOperationGetNumOperands(op) > 1
+                         ? kiln_operand(op, 1)
+                         : reduce_subgroup(&b, "arith.minui", lane_id(&b));
+  kiln_replace(op, lower_elements(&b, op, source, shuffle_element));
+  return KILN_OK;
+}
+
 static KilnStatus lower_kernel(MlirOperation kernel, void *call) {
   Lowering lowering = {call, kernel};
   KILN_TRY(kiln_rewrite_each(kernel, "gpu.global_id", lower_global_id, NULL));
   KILN_TRY(kiln_rewrite_each(kernel, "gpu.shuffle", lower_shuffle, NULL));
+  KILN_TRY(kiln_rewrite_each(kernel, "gpu.rotate", lower_rotate, NULL));
+  KILN_TRY(kiln_rewrite_each(kernel, "gpu.subgroup_broadcast", lower_broadcast, NULL));
   KILN_TRY(kiln_rewrite_each(kernel, "gpu.subgroup_reduce", lower_subgroup_reduce, NULL));
   KilnStatus status = kiln_rewrite_each(kernel, "gpu.all_reduce", lower_all_reduce, &lowering);
   kiln_map_clear(&lowering.scratch, NULL);

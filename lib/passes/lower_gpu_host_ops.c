@@ -76,20 +76,39 @@ static KilnStatus lower_op(MlirOperation op, void *host) {
   return KILN_OK;
 }
 
-static void retype_token(MlirValue value) {
-  if (mlirTypeIsAGPUAsyncTokenType(kiln_type_of(value)))
-    mlirValueSetType(value, mlirIntegerTypeGet(mlirValueGetContext(value), 1));
+static MlirType without_token(MlirType type) {
+  return mlirTypeIsAGPUAsyncTokenType(type) ? mlirIntegerTypeGet(mlirTypeGetContext(type), 1)
+                                            : type;
+}
+
+static void retype_value(MlirValue value) {
+  mlirValueSetType(value, without_token(kiln_type_of(value)));
+}
+
+static void retype_function(MlirOperation function) {
+  MlirType old = mlirTypeAttrGetValue(kiln_attr(function, "function_type"));
+  intptr_t inputs = mlirFunctionTypeGetNumInputs(old), results = mlirFunctionTypeGetNumResults(old);
+  MlirType *types = KILN_NEW(MlirType, inputs + results);
+  for (intptr_t i = 0; i < inputs + results; i++)
+    types[i] = without_token(i < inputs ? mlirFunctionTypeGetInput(old, i)
+                                        : mlirFunctionTypeGetResult(old, i - inputs));
+  kiln_set_attr(function, "function_type",
+                mlirTypeAttrGet(mlirFunctionTypeGet(mlirTypeGetContext(old), inputs, types, results,
+                                                    types + inputs)));
+  free(types);
 }
 
 static KilnStatus retype_tokens(MlirOperation op, void *user) {
   (void)user;
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    retype_token(mlirOperationGetResult(op, i));
-  for (intptr_t region = 0; region < mlirOperationGetNumRegions(op); region++) {
-    MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region));
-    for (intptr_t i = 0; block.ptr && i < mlirBlockGetNumArguments(block); i++)
-      retype_token(mlirBlockGetArgument(block, i));
-  }
+    retype_value(mlirOperationGetResult(op, i));
+  for (intptr_t region = 0; region < mlirOperationGetNumRegions(op); region++)
+    for (MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region)); block.ptr;
+         block = mlirBlockGetNextInRegion(block))
+      for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); i++)
+        retype_value(mlirBlockGetArgument(block, i));
+  if (kiln_op_is(op, "func.func"))
+    retype_function(op);
   return KILN_OK;
 }
 
@@ -112,5 +131,6 @@ KilnStatus kiln_lower_gpu_host_ops(const KilnPassCall *call) {
       lower_op, &host);
   kiln_host_close(&host);
   KILN_TRY(status);
-  return kiln_rewrite_each(call->root, "scf.*", retype_tokens, NULL);
+  return kiln_rewrite_each(call->root, "scf.*|affine.for|affine.if|arith.select|func.*",
+                           retype_tokens, NULL);
 }

@@ -80,25 +80,27 @@ static KilnStatus find_access(MlirOperation op, void *user) {
 static KilnStatus choose_storage(Lowering *lowering, KilnRoot *root) {
   int64_t widest = 0, narrowest = 16, widest_pointee = 16;
   bool needs_words = false;
-  MlirOperation last = lowering->memory.kernel;
+  MlirOperation no_words = {NULL};
   KILN_EACH (access, lowering->accesses) {
     if (access->root != root)
       continue;
-    needs_words |= (root->element.ptr && !mlirTypeEqual(root->element, access->element)) ||
-                   (access->kind == ATOMIC && mlirTypeIsAFloat(access->element));
+    needs_words |=
+        (root->element.ptr && !mlirTypeEqual(root->element, access->element)) ||
+        (access->kind == ATOMIC && (mlirTypeIsAFloat(access->element) || access->width < 4));
     root->element = access->element;
     widest = kiln_max(widest, access->width);
     narrowest = kiln_min(narrowest, access->width);
     if (access->kind == MATRIX)
       widest_pointee = kiln_min(widest_pointee, access->width);
-    if (kiln_type_bytes(access->element) == 8)
-      narrowest = 0;
-    last = access->op;
+    if (kiln_type_bytes(access->element) == 8 || (access->kind == MATRIX && access->width < 4))
+      no_words = access->op;
   }
+  if (needs_words && no_words.ptr)
+    return kiln_op_error(no_words, "a kernel's own memory that is used as several types, or for "
+                                   "atomics on floats, takes no 64-bit type or unaligned matrix");
   if (needs_words && narrowest < 4)
-    return kiln_op_error(last, "a kernel's own memory can be used as several types, or for atomics "
-                               "on floats, only 32 bits at a time");
-  if (narrowest >= 4 && (needs_words || widest > 4))
+    root->word_bytes = 4;
+  else if (!no_words.ptr && narrowest >= 4 && (needs_words || widest > 4))
     root->word_bytes = kiln_min(widest, widest_pointee);
   return KILN_OK;
 }
@@ -202,6 +204,43 @@ static void lower_transfer(Lowering *lowering, const Access *access) {
   free(values);
 }
 
+// Whether each element is only a part of the smallest thing that can be pointed to.
+static bool is_in_parts(const Access *access) {
+  return access->width < 4 && (access->kind == ATOMIC || word_bytes_of(access));
+}
+
+static KilnPlace place_of(Lowering *lowering, KilnBuilder *b, const Access *access,
+                          int64_t element) {
+  int64_t bytes = kiln_type_bytes(access->element);
+  if (!is_in_parts(access))
+    return (KilnPlace){access->root, point_at(lowering, b, access, element * bytes)};
+  MlirType word = kiln_int_type(b, 32);
+  MlirValue index = kiln_resize(b, kiln_plus(b, access->index, element), word, false);
+  MlirValue shift = kiln_times(b, kiln_take_digit(b, &index, 4 / bytes), 8 * bytes);
+  return (KilnPlace){
+      access->root,
+      kiln_root_pointer(&lowering->memory, b, access->root, word, index, (MlirValue){NULL}), shift};
+}
+
+static void lower_parts(Lowering *lowering, const Access *access) {
+  KilnBuilder b = kiln_builder_before(access->op);
+  MlirValue value = access->kind == LOAD ? kiln_result(access->op) : kiln_operand(access->op, 0);
+  bool is_vector = mlirTypeIsAVector(kiln_type_of(value));
+  MlirValue *loaded = KILN_NEW(MlirValue, access->count);
+  for (int64_t i = 0; i < access->count; i++) {
+    KilnPlace place = place_of(lowering, &b, access, i);
+    if (access->kind == LOAD)
+      loaded[i] = kiln_load_part(&b, place, access->element);
+    else
+      kiln_store_part(&b, place, is_vector ? kiln_extract(&b, value, i) : value);
+  }
+  if (access->kind == STORE)
+    mlirOperationDestroy(access->op);
+  else
+    kiln_replace(access->op, is_vector ? kiln_vector(&b, loaded, access->count) : loaded[0]);
+  free(loaded);
+}
+
 // A cooperative matrix's stride counts the items that its pointer points to.
 static void lower_matrix(Lowering *lowering, const Access *access) {
   MlirOperation op = access->op, cast = kiln_definer(kiln_operand(op, 0));
@@ -229,7 +268,9 @@ static KilnStatus lower_accesses(Lowering *lowering) {
     if (access->kind == MATRIX)
       lower_matrix(lowering, access);
     else if (access->kind == ATOMIC)
-      KILN_TRY(kiln_lower_atomic(access->op, point_at(lowering, &b, access, 0), access->root));
+      kiln_lower_atomic(access->op, place_of(lowering, &b, access, 0));
+    else if (is_in_parts(access))
+      lower_parts(lowering, access);
     else
       lower_transfer(lowering, access);
   }

@@ -108,7 +108,28 @@ static KilnStatus lower_compute(const Lowering *lowering, KilnBuilder *b, MlirOp
   return KILN_OK;
 }
 
-static KilnStatus lower_elementwise(KilnBuilder *b, MlirOperation op) {
+// No instruction does these on whole matrices, so each lane goes through its own share.
+static void lower_extremum(const Lowering *lowering, KilnBuilder *b, MlirOperation op,
+                           const char *name) {
+  const Matrix *matrix = kiln_map_get(&lowering->by_value, kiln_result(op).ptr);
+  MlirValue result = kiln_operand(op, 0);
+  for (int i = 0; i < matrix->rows * matrix->columns / lowering->device->subgroup_size; i++) {
+    MlirValue element =
+        kiln_binary(b, name, kiln_composite_extract(b, kiln_operand(op, 0), matrix->element, i),
+                    kiln_composite_extract(b, kiln_operand(op, 1), matrix->element, i));
+    result = kiln_result(kiln_build(b, "spirv.CompositeInsert", KILN_VALUES(element, result),
+                                    KILN_TYPES(kiln_type_of(result)),
+                                    KILN_ATTRS({"indices", kiln_composite_position(b, i)})));
+  }
+  kiln_replace(op, result);
+}
+
+static KilnStatus lower_elementwise(const Lowering *lowering, KilnBuilder *b, MlirOperation op) {
+  bool is_maximum = kiln_attr_mentions(kiln_attr(op, "opType"), " maxf>");
+  if (is_maximum || kiln_attr_mentions(kiln_attr(op, "opType"), " minf>")) {
+    lower_extremum(lowering, b, op, is_maximum ? "arith.maximumf" : "arith.minimumf");
+    return KILN_OK;
+  }
   static const char *const instructions[][2] = {
       {" addf>", "spirv.FAdd"},       {" subf>", "spirv.FSub"},       {" mulf>", "spirv.FMul"},
       {" divf>", "spirv.FDiv"},       {" addi>", "spirv.IAdd"},       {" subi>", "spirv.ISub"},
@@ -132,7 +153,7 @@ static KilnStatus lower_op(const Lowering *lowering, MlirOperation op) {
   if (kiln_op_is(op, "gpu.subgroup_mma_compute"))
     return lower_compute(lowering, &b, op);
   if (kiln_op_is(op, "gpu.subgroup_mma_elementwise"))
-    return lower_elementwise(&b, op);
+    return lower_elementwise(lowering, &b, op);
   if (kiln_op_is(op, "gpu.subgroup_mma_constant_matrix"))
     kiln_replace(op, kiln_value(&b, "spirv.CompositeConstruct", kiln_type_of(kiln_result(op)),
                                 kiln_operand(op, 0)));

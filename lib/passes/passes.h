@@ -11,13 +11,18 @@
 #define KILN_TEMPORARY "kiln.temporary"
 // On a dispatch function and its kernels: the user's own code in it computes indices.
 #define KILN_USER_INDICES "kiln.user_indices"
+// On an allocation that the user wrote, and so frees.
+#define KILN_USER_MEMORY "kiln.user_memory"
+// On an op that takes a memref's address only to name the allocation.
+#define KILN_ADDRESS_ONLY "kiln.address_only"
 // On a kernel made from linalg. It stays in bounds, and reads a snapshot of its inputs.
 #define KILN_GENERATED "kiln.generated"
 
 // All the math that a kernel can do on f64.
 #define KILN_F64_MATH                                                                              \
   "math.absf|math.ceil|math.floor|math.trunc|math.round*|math.sqrt|math.rsqrt|math.fma|math."      \
-  "copysign|math.is*"
+  "copysign|math.is*|math.clampf|math.exp*|math.log*|math.powf|math.fpowi|math.cbrt|math.tanh|"    \
+  "math.sin|math.cos|math.sincos"
 
 // What tells gpu-module-to-binary to serialize the spirv.module inside a gpu.module.
 #define KILN_PLAIN_SPIRV_TARGETS                                                                   \
@@ -97,6 +102,8 @@ KilnStatus kiln_lower_mma(const KilnPassCall *call);
 KilnStatus kiln_unroll_transfers(const KilnPassCall *call);
 KilnStatus kiln_lower_memory(const KilnPassCall *call);
 KilnStatus kiln_scalarize(const KilnPassCall *call);
+KilnStatus kiln_expand_control_flow(const KilnPassCall *call);
+KilnStatus kiln_expand_arith(const KilnPassCall *call);
 KilnStatus kiln_expand_math(const KilnPassCall *call);
 KilnStatus kiln_legalize_scalars(const KilnPassCall *call);
 KilnStatus kiln_finalize_spirv(const KilnPassCall *call);

@@ -5,6 +5,7 @@
 #include "passes/passes.h"
 
 #include "ir/builder.h"
+#include "ir/memref.h"
 #include "ir/nest.h"
 
 bool kiln_is_host_code(MlirOperation op) {
@@ -54,8 +55,30 @@ static void protect_tensor_arguments(MlirOperation function) {
   free(attributes);
 }
 
+// Upstream decomposes a softmax only on tensors.
+static KilnStatus lift_softmax(MlirOperation op, void *user) {
+  (void)user;
+  KilnLayout layout;
+  MlirValue input = kiln_operand(op, 0);
+  if (!kiln_is_host_code(op) || !kiln_layout_of(kiln_type_of(input), &layout))
+    return KILN_OK;
+  KilnBuilder b = kiln_builder_before(op);
+  MlirType type = mlirRankedTensorTypeGet(
+      layout.rank, layout.sizes, kiln_element_type(kiln_type_of(input)), mlirAttributeGetNull());
+  MlirAttribute unit = mlirUnitAttrGet(b.context);
+  input = kiln_result(kiln_build(&b, "bufferization.to_tensor", {&input, 1}, {&type, 1},
+                                 KILN_ATTRS({"restrict", unit})));
+  MlirValue result =
+      kiln_result(kiln_build_like(&b, op, KILN_VALUES(input, input), KILN_TYPES(type)));
+  kiln_build(&b, "bufferization.materialize_in_destination",
+             KILN_VALUES(result, kiln_operand(op, 1)), .attrs = KILN_ATTRS({"writable", unit}));
+  mlirOperationDestroy(op);
+  return KILN_OK;
+}
+
 KilnStatus kiln_prepare_module(const KilnPassCall *call) {
   unwrap(call->root);
+  KILN_TRY(kiln_rewrite_each(call->root, "linalg.softmax", lift_softmax, NULL));
   const char *entry = call->environment->entry;
   KILN_EACH_OP (function, kiln_body(call->root)) {
     if (!kiln_op_is(function, "func.func") || !kiln_body(function).ptr)

@@ -1,6 +1,7 @@
 // What each op of the vector dialect does to its operands' elements.
 #include "passes/scalarize.h"
 
+#include "ir/linalg.h"
 #include "ir/spirv.h"
 
 #include <mlir-c/AffineExpr.h>
@@ -18,7 +19,8 @@ typedef struct {
   KilnBuilder *b;
   MlirOperation op;
   KilnScalars *out;
-  Shape shape; // The result's.
+  Shape shape;             // The result's.
+  const KilnScalars *mask; // Of the vector.mask round the op, or NULL.
 } Split;
 
 static Shape shape_of(MlirValue value) {
@@ -257,6 +259,10 @@ static const char *combiner_of(const Split *s) {
   return kiln_combining_op(kiln_attr(s->op, "kind"), element_type(s));
 }
 
+static MlirValue unless_masked(const Split *s, int64_t point, MlirValue value, MlirValue other) {
+  return s->mask ? kiln_select(s->b, s->mask->at[point], value, other) : value;
+}
+
 // `total` may be null.
 static MlirValue combine_product(const Split *s, const char *combiner, MlirValue x, MlirValue y,
                                  MlirValue total) {
@@ -295,12 +301,15 @@ static bool split_reduction(const Split *s) {
   const char *combiner = combiner_of(s);
   if (mlirOperationGetNumOperands(s->op) == 2)
     copy_input(s, 1);
+  else if (s->mask)
+    s->out->at[0] = kiln_build_identity(s->b, combiner, element_type(s));
   for (int64_t i = 0; i < input(s, 0)->count; i++) {
     int64_t target = 0;
     for (int dim = 0; dim < from.rank; dim++)
       target = reduced[dim] ? target : target * from.sizes[dim] + along(&from, i, dim);
     MlirValue *total = &s->out->at[target], term = input(s, 0)->at[i];
-    *total = total->ptr ? kiln_binary(s->b, combiner, *total, term) : term;
+    *total =
+        total->ptr ? unless_masked(s, i, kiln_binary(s->b, combiner, *total, term), *total) : term;
   }
   return true;
 }
@@ -309,6 +318,8 @@ static bool split_contract(const Split *s) {
   MlirAttribute maps = kiln_attr(s->op, "indexing_maps");
   Shape loops = {(int)mlirArrayAttrGetNumElements(kiln_attr(s->op, "iterator_types"))};
   int64_t strides[3][MAX_DIMS] = {0}, count = 1;
+  if (loops.rank > MAX_DIMS)
+    return false;
   for (int operand = 0; operand < 3; operand++) {
     MlirAffineMap map = mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, operand));
     Shape shape = shape_of(kiln_operand(s->op, operand));
@@ -324,10 +335,13 @@ static bool split_contract(const Split *s) {
   copy_input(s, 2);
   for (int64_t point = 0; point < count; point++) {
     int64_t at[3] = {0};
-    for (int i = 0; i < 3 * loops.rank; i++)
-      at[i % 3] += along(&loops, point, i / 3) * strides[i % 3][i / 3];
-    s->out->at[at[2]] = combine_product(s, combiner, input(s, 0)->at[at[0]], input(s, 1)->at[at[1]],
-                                        s->out->at[at[2]]);
+    for (int loop = 0; loop < loops.rank; loop++)
+      for (int operand = 0; operand < 3; operand++)
+        at[operand] += along(&loops, point, loop) * strides[operand][loop];
+    MlirValue *total = &s->out->at[at[2]];
+    MlirValue sum =
+        combine_product(s, combiner, input(s, 0)->at[at[0]], input(s, 1)->at[at[1]], *total);
+    *total = unless_masked(s, point, sum, *total);
   }
   return true;
 }
@@ -359,6 +373,13 @@ static const struct {
 
 bool kiln_scalarize_vector_op(KilnMap *known, KilnBuilder *b, MlirOperation op,
                               KilnScalars *result) {
+  const KilnScalars *mask = NULL;
+  if (kiln_op_is(op, "vector.mask")) {
+    mask = kiln_scalars_of(known, b, kiln_operand(op, 0));
+    op = mlirBlockGetFirstOperation(kiln_body(op));
+    if (!kiln_op_is(op, "vector.reduction|vector.multi_reduction|vector.contract"))
+      return false;
+  }
   for (intptr_t i = 0; i <= mlirOperationGetNumOperands(op); i++) {
     MlirType type = kiln_type_of(i ? kiln_operand(op, i - 1) : kiln_result(op));
     if (mlirTypeIsAVector(type) && mlirShapedTypeGetRank(type) > MAX_DIMS / 2)
@@ -366,6 +387,6 @@ bool kiln_scalarize_vector_op(KilnMap *known, KilnBuilder *b, MlirOperation op,
   }
   for (size_t i = 0; i < KILN_COUNT(splitters); i++)
     if (kiln_op_is(op, splitters[i].name))
-      return splitters[i].split(&(Split){known, b, op, result, shape_of(kiln_result(op))});
+      return splitters[i].split(&(Split){known, b, op, result, shape_of(kiln_result(op)), mask});
   return false;
 }

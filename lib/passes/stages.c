@@ -14,10 +14,30 @@ static bool host_has_tensors(MlirOperation module) {
   return false;
 }
 
+static KilnStatus mark_user_memory(MlirOperation op, void *user) {
+  (void)user;
+  if (kiln_has_attr(op, "alignment"))
+    kiln_set_flag(op, KILN_USER_MEMORY);
+  return KILN_OK;
+}
+
+static bool has_affine_tensors(MlirOperation module) {
+  KilnOpList yields = kiln_collect(module, "affine.yield");
+  bool found = false;
+  KILN_EACH (yield, yields)
+    found |= kiln_find_type(*yield, is_tensor).ptr != NULL;
+  free(yields.items);
+  return found;
+}
+
 KilnStatus kiln_bufferize_host(const KilnPassCall *call) {
   if (!host_has_tensors(call->root))
     return KILN_OK;
   KILN_TRY(kiln_run_passes_for(call, "func.call", "inline"));
+  KILN_TRY(kiln_rewrite_each(call->root, "memref.alloc", mark_user_memory, NULL));
+  // Upstream can't bufferize the affine dialect's loops and branches.
+  if (has_affine_tensors(call->root))
+    KILN_TRY(kiln_run_passes(call, "lower-affine"));
   if (call->environment->on_cpu)
     KILN_TRY(kiln_run_passes(call, "kiln-call-packers"));
   return kiln_run_passes(call, "kiln-fuse-tensors,"
@@ -60,22 +80,16 @@ KilnStatus kiln_stage_gpu(const KilnPassCall *call) {
 
 // Upstream's passes here each walk a whole kernel, so they run only where they have work.
 KilnStatus kiln_lower_kernel(const KilnPassCall *call) {
-  KILN_TRY(
-      kiln_run_passes_for(call,
-                          "memref.copy|vector.transfer*|vector.mask*|vector.gather|vector.scatter|"
-                          "vector.load|vector.store",
-                          "kiln-unroll-transfers"));
+  KILN_TRY(kiln_run_passes_for(call, "memref.copy|vector.*", "kiln-unroll-transfers"));
   KILN_TRY(kiln_run_passes_for(call, "linalg.*", "convert-linalg-to-loops"));
-  KILN_TRY(kiln_run_passes_for(
-      call, "memref.subview|memref.expand_shape|memref.collapse_shape|memref.transpose",
-      "expand-strided-metadata"));
+  KILN_TRY(kiln_run_passes_for(call, "memref.subview|memref.expand_shape|memref.collapse_shape",
+                               "expand-strided-metadata"));
   KILN_TRY(kiln_run_passes_for(call, "affine.*",
                                "affine-expand-index-ops,lower-affine,kiln-unroll-transfers"));
-  KILN_TRY(kiln_run_passes_for(call, "scf.forall|scf.parallel",
-                               "scf-forall-to-for,scf-parallel-for-to-nested-fors"));
+  KILN_TRY(kiln_run_passes(call, "kiln-expand-control-flow"));
   KILN_TRY(kiln_run_passes_for(call, "gpu.subgroup_mma*", "kiln-lower-mma"));
-  KILN_TRY(kiln_run_passes(
-      call, "kiln-lower-memory,kiln-scalarize,kiln-expand-math,kiln-legalize-scalars"));
+  KILN_TRY(kiln_run_passes(call, "kiln-lower-memory,kiln-scalarize,kiln-expand-arith,"
+                                 "kiln-expand-math,kiln-legalize-scalars"));
   KILN_TRY(kiln_run_passes_for(call, "arith.ceildiv*|arith.floordivsi", "arith-expand"));
   KILN_TRY(kiln_run_passes(call, "cse"));
   return kiln_run_passes_for(call, "math.*", "convert-math-to-spirv");

@@ -82,6 +82,7 @@ static void sync_operands(Syncer *syncer, Scope *scope, MlirOperation op) {
   bool is_call = kiln_op_is(op, "func.call");
   if (kiln_op_is(op,
                  "gpu.launch_func|func.return|scf.*|cf.*|affine.for|affine.yield|arith.select") ||
+      kiln_has_attr(op, KILN_ADDRESS_ONLY) ||
       (is_call && kiln_function_has_body(kiln_callee(&syncer->functions, op))))
     return;
   bool only_prints =

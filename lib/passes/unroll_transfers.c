@@ -14,7 +14,8 @@ enum { MAX_ELEMENTS = 1 << 14 };
 typedef struct {
   MlirOperation op;
   MlirValue memref, stored, mask, offsets,
-      padding; // Padding is a scalar, or a vector like the result.
+      padding;     // Padding is a scalar, or a vector like the result.
+  MlirValue moved; // How many elements an expanding load or compressing store has moved.
   intptr_t first_index;
   MlirType type;
   int rank, memref_rank;
@@ -28,6 +29,10 @@ static MlirValue flatten(KilnBuilder *b, MlirValue value) {
     return value;
   return kiln_value(b, "vector.shape_cast",
                     kiln_vector_type(kiln_shape_count(type), kiln_element_type(type)), value);
+}
+
+static bool is_packed(MlirOperation op) {
+  return kiln_op_is(op, "vector.expandload|vector.compressstore");
 }
 
 static Transfer describe(MlirOperation op) {
@@ -50,9 +55,9 @@ static Transfer describe(MlirOperation op) {
   t.rank = (int)mlirShapedTypeGetRank(t.type);
   MlirAttribute map = kiln_attr(op, "permutation_map"), in_bounds = kiln_attr(op, "in_bounds");
   for (int dim = 0; dim < t.rank && dim < KILN_MAX_RANK; dim++) {
-    t.memref_dim[dim] = map.ptr         ? kiln_map_loop(mlirAffineMapAttrGetValue(map), dim)
-                        : t.offsets.ptr ? -1
-                                        : t.memref_rank - t.rank + dim;
+    t.memref_dim[dim] = map.ptr ? kiln_map_loop(mlirAffineMapAttrGetValue(map), dim)
+                        : t.offsets.ptr || is_packed(op) ? -1
+                                                         : t.memref_rank - t.rank + dim;
     t.checked[dim] = in_bounds.ptr && t.memref_dim[dim] >= 0 &&
                      !mlirBoolAttrGetValue(mlirArrayAttrGetElement(in_bounds, dim));
   }
@@ -88,13 +93,13 @@ static MlirValue locate(KilnBuilder *b, const Transfer *t, int64_t element, Mlir
       active = kiln_and(b, active, kiln_compare(b, "slt", indices[target], size));
     }
   }
-  if (t->offsets.ptr) {
-    MlirValue offset =
-        kiln_resize(b, kiln_extract(b, t->offsets, element), kiln_index_type(b), false);
+  MlirValue offset = t->offsets.ptr ? kiln_resize(b, kiln_extract(b, t->offsets, element),
+                                                  kiln_index_type(b), false)
+                                    : t->moved;
+  if (offset.ptr && t->memref_rank > 0)
     indices[t->memref_rank - 1] = kiln_add(b, indices[t->memref_rank - 1], offset);
-  }
   // A transfer's mask follows the memref's dimensions, not the vector's.
-  int64_t bit = t->offsets.ptr ? element : 0;
+  int64_t bit = offset.ptr ? element : 0;
   for (int dim = 0; dim < t->memref_rank; dim++)
     bit = sizes[dim] ? bit * sizes[dim] + along[dim] : bit;
   return t->mask.ptr ? kiln_and(b, active, kiln_extract(b, t->mask, bit)) : active;
@@ -150,8 +155,14 @@ static KilnStatus unroll(MlirOperation op, void *user) {
   for (size_t i = 0; i < KILN_COUNT(values); i++)
     *values[i] = flatten(&b, *values[i]);
   MlirValue *elements = KILN_NEW(MlirValue, count);
-  for (int64_t first = 0; first < count; first += length)
+  if (is_packed(op))
+    t.moved = kiln_index(&b, 0);
+  for (int64_t first = 0; first < count; first += length) {
     move_row(&b, &t, first, length, elements + first);
+    if (t.moved.ptr)
+      t.moved =
+          kiln_select(&b, kiln_extract(&b, t.mask, first), kiln_plus(&b, t.moved, 1), t.moved);
+  }
   if (t.stored.ptr)
     mlirOperationDestroy(op);
   else
@@ -168,15 +179,23 @@ static KilnStatus copy_to_linalg(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
+static bool is_nibble(MlirType type) {
+  return mlirTypeIsAVector(type) && kiln_type_bits(kiln_element_type(type)) == 4;
+}
+
 KilnStatus kiln_unroll_transfers(const KilnPassCall *call) {
-  if (kiln_find(call->root, "vector.mask").ptr)
-    KILN_TRY(kiln_ir_transform_with(
-        call->environment->pipeline.ir, call->root,
-        "transform.apply_patterns to %root {\n"
-        "  transform.apply_patterns.vector.lower_masked_transfers\n} : !op"));
+  if (kiln_find(call->root, "vector.mask|vector.scan").ptr ||
+      (kiln_find(call->root, "vector.bitcast").ptr && kiln_find_type(call->root, is_nibble).ptr))
+    KILN_TRY(
+        kiln_ir_transform_with(call->environment->pipeline.ir, call->root,
+                               "transform.apply_patterns to %root {\n"
+                               "  transform.apply_patterns.vector.lower_masked_transfers\n"
+                               "  transform.apply_patterns.vector.lower_scan\n"
+                               "  transform.apply_patterns.vector.rewrite_narrow_types\n} : !op"));
   KILN_TRY(kiln_rewrite_each(call->root, "memref.copy", copy_to_linalg, NULL));
   return kiln_rewrite_each(call->root,
                            "vector.load|vector.store|vector.transfer_read|vector.transfer_write|"
-                           "vector.maskedload|vector.maskedstore|vector.gather|vector.scatter",
+                           "vector.maskedload|vector.maskedstore|vector.gather|vector.scatter|"
+                           "vector.expandload|vector.compressstore",
                            unroll, NULL);
 }

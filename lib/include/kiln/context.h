@@ -62,6 +62,13 @@ void kiln_context_wait(KilnContext *context);
 void kiln_context_dispatch(KilnContext *context, const char *source, const int64_t *arguments);
 void kiln_context_fail(KilnContext *context, const char *location, const char *message);
 
+// A temporary is an allocation that only a loop's carried values keep alive. The end of a turn
+// frees those that were added since the innermost loop began and aren't among the `kept`.
+void kiln_context_add_temporary(KilnContext *context, void *data);
+void kiln_context_begin_loop(KilnContext *context);
+void kiln_context_end_turn(KilnContext *context, void *const *kept, int64_t count);
+void kiln_context_end_loop(KilnContext *context);
+
 // A kernel's gpu.printf and cf.assert ops append to a log of words: first the count of words
 // wanted, then for each op its number and two words for each argument.
 enum { KILN_LOG_WORDS = 1 << 20 };

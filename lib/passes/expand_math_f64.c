@@ -1,0 +1,150 @@
+// Vulkan's exponentials, logarithms and trigonometry take no f64, so these are series.
+#include "passes/expand_math.h"
+
+#include <float.h>
+
+enum { FRACTION_BITS = 52, BIAS = 1023 };
+
+// The high part has so few bits that its product with a small integer is exact.
+static const double LN2_HIGH = 0x1.62e42feep-1, LN2_LOW = 0x1.a39ef35793c76p-33;
+
+static Operands of(const Operands *o, MlirValue x) {
+  return (Operands){o->b, x};
+}
+
+static MlirValue scale_add(const Operands *o, MlirValue x, double scale, MlirValue y) {
+  return add(o, mul(o, x, number(o, scale)), y);
+}
+
+static MlirValue integer(const Operands *o, int64_t value) {
+  return kiln_integer(o->b, kiln_int_type(o->b, 64), value);
+}
+
+static MlirValue power_of_two(const Operands *o, MlirValue whole) {
+  MlirValue field =
+      kiln_plus(o->b, kiln_value(o->b, "arith.fptosi", kiln_int_type(o->b, 64), whole), BIAS);
+  return kiln_bitcast(o->b, kiln_binary(o->b, "arith.shli", field, integer(o, FRACTION_BITS)),
+                      kiln_type_of(whole));
+}
+
+// The sum over i of sign^i * variable^i / (first + step * i)!
+static MlirValue taylor(const Operands *o, MlirValue variable, int first, int step, double sign) {
+  enum { HIGHEST_POWER = 17 };
+  double coefficients[HIGHEST_POWER + 1];
+  int count = (HIGHEST_POWER - first) / step + 1;
+  for (int i = 0; i < count; i++)
+    coefficients[count - 1 - i] = pow(sign, i) / tgamma(first + step * i + 1);
+  return polynomial(o, variable, coefficients, (size_t)count);
+}
+
+static MlirValue expand_exp(const Operands *o) {
+  MlirValue x = kiln_select(o->b, is(o, o->x, "ogt", 750), number(o, 750), o->x);
+  x = kiln_select(o->b, is(o, x, "olt", -750), number(o, -750), x);
+  MlirValue twos = apply(o, "math.roundeven", mul(o, x, number(o, M_LOG2E)));
+  MlirValue rest = scale_add(o, twos, -LN2_LOW, scale_add(o, twos, -LN2_HIGH, x));
+  // In two steps, since 2^twos alone may be out of range.
+  MlirValue half = apply(o, "math.floor", mul(o, twos, number(o, 0.5)));
+  return mul(o, mul(o, taylor(o, rest, 0, 1, 1), power_of_two(o, half)),
+             power_of_two(o, scale_add(o, half, -1, twos)));
+}
+
+// x = 2^twos * m with m near 1, and log m = 2 atanh((m - 1) / (m + 1)).
+static MlirValue expand_log(const Operands *o) {
+  static const double odd[] = {2. / 21, 2. / 19, 2. / 17, 2. / 15, 2. / 13, 2. / 11,
+                               2. / 9,  2. / 7,  2. / 5,  2. / 3,  2};
+  static const int64_t root_of_half = 0x3fe6a09e667f3bcd;
+  KilnBuilder *b = o->b;
+  MlirValue is_tiny = is(o, o->x, "olt", DBL_MIN);
+  MlirValue bits = kiln_bitcast(b, kiln_select(b, is_tiny, mul(o, o->x, number(o, 0x1p54)), o->x),
+                                kiln_int_type(b, 64));
+  MlirValue exponent =
+      kiln_binary(b, "arith.shrsi", kiln_plus(b, bits, -root_of_half), integer(o, FRACTION_BITS));
+  MlirValue m = kiln_bitcast(b, kiln_scale_add(b, exponent, -(1LL << FRACTION_BITS), bits),
+                             kiln_type_of(o->x));
+  MlirValue twos = add(o, kiln_value(b, "arith.sitofp", kiln_type_of(m), exponent),
+                       kiln_select(b, is_tiny, number(o, -54), number(o, 0)));
+  MlirValue s = quotient(o, add(o, m, number(o, -1)), add(o, m, number(o, 1)));
+  MlirValue result = mul(o, s, polynomial(o, mul(o, s, s), odd, KILN_COUNT(odd)));
+  result = scale_add(o, twos, LN2_HIGH, scale_add(o, twos, LN2_LOW, result));
+  result = kiln_select(b, is(o, o->x, "oeq", 0), number(o, -INFINITY), result);
+  result = kiln_select(b, is(o, o->x, "oeq", INFINITY), o->x, result);
+  return kiln_select(b, is(o, o->x, "ult", 0), number(o, NAN), result);
+}
+
+static MlirValue exp_of(const Operands *o, MlirValue x) {
+  Operands operands = of(o, x);
+  return expand_exp(&operands);
+}
+
+static MlirValue expand_exp2(const Operands *o) {
+  return exp_of(o, mul(o, o->x, number(o, M_LN2)));
+}
+
+static MlirValue expand_log2(const Operands *o) {
+  return mul(o, expand_log(o), number(o, M_LOG2E));
+}
+
+static MlirValue expand_log10(const Operands *o) {
+  return mul(o, expand_log(o), number(o, M_LOG10E));
+}
+
+static MlirValue expand_expm1(const Operands *o) {
+  return kiln_select(o->b, is(o, apply(o, "math.absf", o->x), "olt", 0.5),
+                     mul(o, o->x, taylor(o, o->x, 1, 1, 1)), add(o, expand_exp(o), number(o, -1)));
+}
+
+// The quotient undoes the rounding of 1 + x.
+static MlirValue expand_log1p(const Operands *o) {
+  Operands sum = of(o, add(o, o->x, number(o, 1)));
+  MlirValue rounded = add(o, sum.x, number(o, -1));
+  MlirValue result = mul(o, expand_log(&sum), quotient(o, o->x, rounded));
+  result = kiln_select(o->b, is(o, o->x, "oeq", INFINITY), o->x, result);
+  return kiln_select(o->b, is(o, rounded, "oeq", 0), o->x, result);
+}
+
+static MlirValue expand_tanh(const Operands *o) {
+  Operands twice = of(o, mul(o, apply(o, "math.absf", o->x), number(o, -2)));
+  MlirValue drop = expand_expm1(&twice);
+  return with_sign_of_x(o, quotient(o, drop, add(o, drop, number(o, 2))));
+}
+
+// sin(x + ahead * pi / 2), to full precision for |x| up to a million.
+static MlirValue sine(const Operands *o, int ahead) {
+  static const double quarter_turn[] = {0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.3198a2e037073p-69};
+  KilnBuilder *b = o->b;
+  MlirValue quarters = apply(o, "math.roundeven", mul(o, o->x, number(o, M_2_PI))), rest = o->x;
+  for (size_t i = 0; i < KILN_COUNT(quarter_turn); i++)
+    rest = scale_add(o, quarters, -quarter_turn[i], rest);
+  MlirValue quadrant =
+      kiln_plus(b, kiln_value(b, "arith.fptosi", kiln_int_type(b, 64), quarters), ahead);
+  MlirValue square = mul(o, rest, rest);
+  MlirValue size =
+      kiln_select(b, kiln_below(b, kiln_rem(b, quadrant, 2), 1),
+                  mul(o, rest, taylor(o, square, 1, 2, -1)), taylor(o, square, 0, 2, -1));
+  return kiln_select(b, kiln_below(b, kiln_rem(b, quadrant, 4), 2), size,
+                     apply(o, "arith.negf", size));
+}
+
+static MlirValue expand_sin(const Operands *o) {
+  return sine(o, 0);
+}
+
+static MlirValue expand_cos(const Operands *o) {
+  return sine(o, 1);
+}
+
+MlirValue kiln_expand_f64(const Operands *o, const char *name) {
+  static const struct {
+    const char *name;
+    MlirValue (*expand)(const Operands *o);
+  } expansions[] = {
+      {"math.exp", expand_exp},     {"math.exp2", expand_exp2}, {"math.expm1", expand_expm1},
+      {"math.log", expand_log},     {"math.log2", expand_log2}, {"math.log10", expand_log10},
+      {"math.log1p", expand_log1p}, {"math.tanh", expand_tanh}, {"math.sin", expand_sin},
+      {"math.cos", expand_cos},
+  };
+  for (size_t i = 0; i < KILN_COUNT(expansions); i++)
+    if (strcmp(name, expansions[i].name) == 0)
+      return expansions[i].expand(o);
+  return (MlirValue){NULL};
+}
