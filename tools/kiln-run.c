@@ -3,6 +3,7 @@
 #include "common/report.h"
 #include "common/results.h"
 #include "common/target.h"
+#include "common/verify.h"
 
 #ifdef KILN_AS_VULKAN_RUNNER
 #define TOOL_NAME "mlir-vulkan-runner"
@@ -12,7 +13,7 @@ static bool launch_times = true;
 static bool launch_times;
 #endif
 
-static const char *file, *device, *pipeline, *config, *stage, *atol_text, *rtol_text;
+static const char *file, *device, *pipeline, *config, *stage, *against, *atol_text, *rtol_text;
 static bool list_devices, benchmark, json, narrow, levels[4];
 static KilnWords inputs, library_lists, libraries;
 static KilnOptions options;
@@ -40,6 +41,7 @@ static const KilnFlag flags[] = {
     {"schedule", "FILE", "a transform script to use instead of Kiln's plan",
      .text = &options.schedule},
     {"map-loops", NULL, "run parallel loop nests on the device", .on = &options.map_loops},
+    {"verify-against", "cpu", "compare with the file as written, run on the CPU", .text = &against},
     {"config", "KNOB=VALUE,...", "fix knobs of every contraction", .text = &config},
     {"narrow-accumulate", NULL, "let f16 results be summed in f16", .on = &narrow},
     {"emit", "STAGE", "print a stage instead of running", .text = &stage},
@@ -72,6 +74,8 @@ static KilnStatus read_flags(void) {
   KILN_TRY(kiln_target_settle(&target));
   if (options.map_loops && target.is_cpu)
     return kiln_error("--map-loops is for --target=vulkan");
+  if (against && strcmp(against, "cpu") != 0)
+    return kiln_error("--verify-against takes cpu, not '%s'", against);
   const char *result = result_flags.entry_point_result;
   if (result && strcmp(result, "void") != 0 && strcmp(result, "i32") != 0 &&
       strcmp(result, "i64") != 0 && strcmp(result, "f32") != 0)
@@ -105,8 +109,8 @@ static KilnStatus print_devices(void) {
   return KILN_OK;
 }
 
-static KilnStatus call(KilnSession *session, KilnProgram *program, KilnArray *arguments,
-                       KilnArray *results) {
+static KilnStatus call(KilnSession *session, const KilnSource *source, KilnProgram *program,
+                       KilnArray *arguments, KilnArray *results) {
   const KilnSignature *signature = kiln_program_get_signature(program);
   int count = (int)inputs.count;
   KILN_TRY(kiln_results_check_flags(&result_flags, signature));
@@ -116,7 +120,9 @@ static KilnStatus call(KilnSession *session, KilnProgram *program, KilnArray *ar
   if (count < signature->argument_count)
     return kiln_error("the function takes %d arguments, but %d were given with --input",
                       signature->argument_count, count);
-  KILN_TRY(kiln_program_call(program, arguments, count, results));
+  KilnReference reference = {session, source, &options, result_flags.tolerance};
+  KILN_TRY(against ? kiln_call_verified(&reference, program, arguments, count, results)
+                   : kiln_program_call(program, arguments, count, results));
   KILN_TRY(kiln_results_deliver(&result_flags, signature, arguments, results));
   return benchmark
              ? kiln_report_benchmark(options.cpu ? NULL : session, program, arguments, count, json)
@@ -137,7 +143,7 @@ static KilnStatus run(KilnSession *session, const KilnSource *source) {
   KILN_TRY(kiln_program_create(module, &program));
   size_t count = inputs.count + (size_t)kiln_program_get_signature(program)->result_count;
   KilnArray *arrays = KILN_NEW(KilnArray, count);
-  status = call(session, program, arrays, arrays + inputs.count);
+  status = call(session, source, program, arrays, arrays + inputs.count);
   for (size_t i = 0; i < count; i++)
     kiln_array_destroy(&arrays[i]);
   free(arrays);

@@ -13,6 +13,8 @@ const KilnPass kiln_passes[] = {
 
     {"kiln-prepare-module", "unwrap the module and drop its transform scripts",
      kiln_prepare_module},
+    {"kiln-finish-schedule", "mend the launches of a user's schedule, and use matrix units",
+     kiln_finish_schedule},
     {"kiln-lower-gpu-host-ops", "turn gpu.alloc, memcpy and tokens into memref ops",
      kiln_lower_gpu_host_ops},
     {"kiln-bufferize-host", "inline, fuse and bufferize tensor programs", kiln_bufferize_host},

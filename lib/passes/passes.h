@@ -40,6 +40,7 @@ struct KilnPassEnvironment {
   void (*on_config)(void *user, const KilnConfig *config);
   KilnConfig config;      // Knobs that the user fixed.
   MlirOperation schedule; // The user's, to apply instead of planning; or null.
+  bool is_scheduled;      // A stage may run twice, but a user's own schedule must not.
   const char *entry;      // The one function that must stay callable; NULL for all.
   bool on_cpu;            // Linalg becomes host code and micro-kernel calls.
   bool map_loops;
@@ -85,6 +86,7 @@ KilnStatus kiln_serialize_spirv(const KilnPassCall *call, MlirOperation spirv,
 KilnStatus kiln_plan_schedule(const KilnPassCall *call, char **out_text);
 
 KilnStatus kiln_prepare_module(const KilnPassCall *call);
+KilnStatus kiln_finish_schedule(const KilnPassCall *call);
 KilnStatus kiln_fuse_tensors(const KilnPassCall *call);
 KilnStatus kiln_form_dispatches(const KilnPassCall *call);
 KilnStatus kiln_free_temporaries(const KilnPassCall *call);

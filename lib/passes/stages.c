@@ -50,8 +50,12 @@ KilnStatus kiln_bufferize_host(const KilnPassCall *call) {
 KilnStatus kiln_stage_linalg(const KilnPassCall *call) {
   KilnPassEnvironment *environment = call->environment;
   KILN_TRY(kiln_run_passes(call, "kiln-prepare-module"));
-  if (environment->schedule.ptr && !kiln_has_attr(environment->schedule, KILN_SCHEDULE_ATTR))
+  if (environment->schedule.ptr && !kiln_has_attr(environment->schedule, KILN_SCHEDULE_ATTR) &&
+      !environment->is_scheduled) {
+    environment->is_scheduled = true;
     KILN_TRY(kiln_ir_transform(environment->pipeline.ir, call->root, environment->schedule));
+    KILN_TRY(kiln_run_passes(call, "kiln-finish-schedule"));
+  }
   bool had_tensors = host_has_tensors(call->root);
   KILN_TRY(kiln_run_passes(call, "kiln-lower-gpu-host-ops,kiln-bufferize-host"));
   if (environment->map_loops && !environment->on_cpu)
