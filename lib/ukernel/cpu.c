@@ -8,11 +8,7 @@
 #include <sched.h>
 #include <sys/mman.h>
 
-enum {
-  HUGE_PAGE = 2 << 20,
-  // About 30 microseconds of multiplying.
-  MIN_INSTRUCTIONS_PER_THREAD = 250000,
-};
+enum { HUGE_PAGE = 2 << 20 };
 
 static KilnTile choose_tile(const KilnFeatureSet *limit, KilnMatmulType type, int64_t l1_bytes,
                             int64_t l2_bytes) {
@@ -133,24 +129,4 @@ const char *kiln_cpu_tile_name(const KilnCpu *cpu, KilnMatmulType type) {
 int64_t kiln_even_block(int64_t size, int64_t limit, int64_t unit) {
   int64_t units = kiln_ceil_div(size, unit);
   return kiln_ceil_div(units, kiln_ceil_div(units, kiln_max(limit / unit, 1))) * unit;
-}
-
-int kiln_cpu_useful_threads(const KilnCpu *cpu, const KilnTile *tile, int64_t products, int64_t m,
-                            int64_t n, int64_t k) {
-  // Fetching a vector of an operand costs about as much as multiplying it four times.
-  double vectors = (double)products * (double)k / (double)(tile->k0 * tile->kernels->lanes);
-  double instructions = vectors * ((double)m * (double)n + 4.0 * (double)(m + n));
-  double threads = instructions / MIN_INSTRUCTIONS_PER_THREAD;
-  return threads >= cpu->threads ? cpu->threads : (int)kiln_max((int64_t)threads, 1);
-}
-
-void kiln_cpu_run(KilnCpu *cpu, int parts, void (*task)(void *job, size_t part), void *job) {
-  // Threads start when first needed. Without a pool, the parts run here in turn.
-  if (parts > 1 && !cpu->pool)
-    cpu->pool = pthreadpool_create(cpu->threads);
-  pthreadpool_parallelize_1d(parts > 1 ? cpu->pool : NULL, task, job, parts, 0);
-}
-
-int64_t kiln_share_begin(int64_t size, int64_t unit, int64_t part, int64_t parts) {
-  return kiln_min(kiln_ceil_div(size, unit) * part / parts * unit, size);
 }

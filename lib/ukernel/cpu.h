@@ -37,7 +37,8 @@ typedef union {
 struct KilnCpu {
   KilnTile tiles[KILN_MATMUL_TYPE_COUNT];
   int threads;
-  struct pthreadpool *pool;
+  struct pthreadpool *pool; // Started when first needed.
+  double pool_rests_until;
   KilnScratch scratch[];
 };
 
