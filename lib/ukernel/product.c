@@ -20,6 +20,13 @@ KILN_INLINE bool prefers_dots(const KilnProduct *product, int64_t n) {
   return product->m * n * (steps + LANE_SUM_COST * lanes) < (as_panel - setup) * lanes;
 }
 
+// The columns past the last whole vector, if dot products for them would also repay a second pass
+// over the left operand. Otherwise 0.
+KILN_INLINE int64_t spare_columns(const KilnProduct *product) {
+  const int64_t spare = product->n & (product->tile->kernels->lanes - 1);
+  return product->m > KILN_STRIP_ROWS && spare && prefers_dots(product, 2 * spare) ? spare : 0;
+}
+
 // Multiplies `rows` rows by each panel in turn, over the whole of K.
 KILN_INLINE void multiply_directly(const KilnProduct *product, int64_t row, int64_t rows) {
   const KilnTile *tile = product->tile;
@@ -43,17 +50,16 @@ KILN_INLINE void multiply_directly(const KilnProduct *product, int64_t row, int6
 
 static __attribute__((noinline)) void multiply_large(const KilnProduct *product) {
   const KilnTile *tile = product->tile;
-  const int64_t spare = product->n & (tile->kernels->lanes - 1);
+  const int64_t spare = spare_columns(product);
   if (prefers_dots(product, product->n)) {
     kiln_multiply_dots(product);
-  } else if (product->m > KILN_STRIP_ROWS && spare && prefers_dots(product, 2 * spare)) {
-    // Dot products for the last few columns must also repay a second pass over the left operand.
+  } else if (spare) {
     KilnProduct rest = kiln_product_part(product, 0, 0, product->m, product->n - spare);
     KilnProduct last = kiln_product_part(product, 0, rest.n, product->m, spare);
-    multiply_large(&rest);
+    kiln_product_run(&rest);
     kiln_multiply_dots(&last);
-  } else if (product->m > 2 && kiln_rhs_needs_no_packing(product) &&
-             product->k <= tile->block_depth &&
+  } else if (product->m > 2 && product->n >= tile->kernels->lanes &&
+             kiln_rhs_needs_no_packing(product) && product->k <= tile->block_depth &&
              product->k * llabs(product->rhs.row_stride) <= tile->l2_bytes / 2) {
     // The right operand stays in L2 as it is.
     for (int64_t i = 0; i < product->m; i += KILN_STRIP_ROWS)
@@ -72,7 +78,7 @@ void kiln_product_run(const KilnProduct *product) {
                  kiln_max(product->m, product->n) * row_bytes <= tile->l1_bytes;
   if (product->packed)
     kiln_multiply_blocked(product);
-  else if (fits_l1 && !prefers_dots(product, product->n))
+  else if (fits_l1 && !prefers_dots(product, product->n) && !spare_columns(product))
     multiply_directly(product, 0, product->m);
   else
     multiply_large(product);

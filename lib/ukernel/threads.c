@@ -14,7 +14,7 @@ enum {
   // After the pool has lost some time, it rests this many times as long.
   REST_RATIO = 30,
 };
-static const double longest_rest_seconds = 1;
+static const double longest_rest_seconds = 1, tolerated_slowdown = 1.1;
 
 int kiln_cpu_useful_threads(const KilnCpu *cpu, const KilnTile *tile, int64_t products, int64_t m,
                             int64_t n, int64_t k) {
@@ -57,7 +57,8 @@ void kiln_cpu_run(KilnCpu *cpu, int parts, void (*task)(void *job, size_t part),
   }
   Run run = {task, job};
   pthreadpool_parallelize_1d(cpu->pool, run_timed, &run, parts, 0);
-  const double end = kiln_now(), lost = end - start - 1e-9 * (double)run.busy_nanoseconds;
+  const double end = kiln_now(), alone = 1e-9 * (double)run.busy_nanoseconds;
+  const double lost = end - start - tolerated_slowdown * alone;
   cpu->pool_rests_until = end + fmin(REST_RATIO * lost, longest_rest_seconds);
 }
 
