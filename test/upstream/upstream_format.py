@@ -21,6 +21,8 @@ class Format(lit.formats.ShTest):
             ways = ["straight"]
             if file.parent.name == "vulkan" or "mlir-vulkan-runner " in file.read_text():
                 ways.append("run-lines")
+            if file.parent.name == "linalg":
+                ways.append("cpu")
             for way in ways:
                 name = (*path, way, file.parent.name, file.name)
                 yield Test(suite, name, local_config, str(file))
@@ -29,6 +31,8 @@ class Format(lit.formats.ShTest):
         if "run-lines" in test.path_in_suite:
             return super().execute(test, lit_config)
         flags = "--launch-times" if test.path_in_suite[-1] == "time.mlir" else ""
+        if "cpu" in test.path_in_suite:
+            flags = "--target=cpu"
         script = f'kiln-run "$0" {flags} | FileCheck "$0"'
         done = subprocess.run(
             ["bash", "-o", "pipefail", "-c", script, test.file_path],
