@@ -15,6 +15,11 @@ function(kiln_add_unit_tests area)
 endfunction()
 
 kiln_add_unit_tests(support kiln-support)
+add_library(kiln-test-runtime INTERFACE)
+target_include_directories(kiln-test-runtime SYSTEM INTERFACE ${SPIRV_TOOLS_INCLUDE_DIR})
+target_link_libraries(kiln-test-runtime INTERFACE
+  kiln-libstdcxx vulkan-runtime-wrappers ${SPIRV_TOOLS_LIBRARY})
+kiln_add_unit_tests(runtime kiln-test-runtime)
 add_subdirectory(unit/ukernel)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)
