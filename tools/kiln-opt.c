@@ -57,7 +57,8 @@ static KilnStatus run_pass_flag(KilnModule *module, const char *flag) {
   char *pass = kiln_format("%.*s{%s}", length, flag, flag[length] ? flag + length + 1 : "");
   KilnStatus status = kiln_module_run_passes(module, pass);
   const char *message = kiln_status_message(status), *anchor = strstr(message, "restricted to '");
-  if (anchor || strstr(message, "on an unsupported operation")) {
+  if (anchor || strstr(message, "on an unsupported operation") ||
+      strstr(message, "unable to schedule pass")) {
     anchor = anchor ? anchor + strlen("restricted to '") : "func.func'";
     char *nested = kiln_format("%.*s(%s)", (int)strcspn(anchor, "'"), anchor, pass);
     kiln_status_destroy(status);

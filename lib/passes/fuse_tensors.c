@@ -69,6 +69,26 @@ static bool fence_input(MlirOperation op, int operand) {
   return false;
 }
 
+// Upstream fuses a fill into its users, but would give a splat a kernel of its own.
+static KilnStatus splat_to_fill(MlirOperation op, void *user) {
+  (void)user;
+  KilnBuilder b = kiln_builder_before(op);
+  MlirValue scalar = kiln_operand(op, 0);
+  MlirType type = kiln_type_of(kiln_result(op)), element = kiln_type_of(scalar);
+  KilnValueList sizes = {0};
+  for (intptr_t i = 1; i < mlirOperationGetNumOperands(op); i++)
+    KILN_APPEND(sizes, kiln_operand(op, i));
+  MlirValue empty =
+      kiln_result(kiln_build(&b, "tensor.empty", KILN_LIST_VALUES(sizes), {&type, 1}));
+  free(sizes.items);
+  MlirOperation fill = kiln_build(&b, "linalg.fill", KILN_VALUES(scalar, empty), {&type, 1},
+                                  KILN_ATTRS(KILN_SEGMENTS(&b, 1, 1)), .regions = 1);
+  b = kiln_builder_at_end(kiln_add_block(fill, 0, KILN_TYPES(element, element)), b.location);
+  kiln_build(&b, "linalg.yield", KILN_VALUES(mlirBlockGetArgument(b.block, 0)));
+  kiln_replace(op, kiln_result(fill));
+  return KILN_OK;
+}
+
 static void prepare_op(MlirOperation op) {
   bool is_unsigned[2];
   if (!is_on_tensors(op) || kiln_op_is(op, "linalg.fill"))
@@ -149,6 +169,7 @@ KilnStatus kiln_fuse_tensors(const KilnPassCall *call) {
   if (kiln_find(root, "linalg.softmax|linalg.pack|linalg.unpack|tensor.pad|tensor.concat").ptr)
     KILN_TRY(kiln_ir_transform_with(call->environment->pipeline.ir, root, decompositions));
   KILN_TRY(kiln_run_passes(call, "convert-elementwise-to-linalg"));
+  KILN_TRY(kiln_rewrite_each(root, "tensor.splat", splat_to_fill, NULL));
   rewrite_structured(root, prepare_op);
   KILN_TRY(kiln_run_passes_for(call, "linalg.generic", "linalg-fuse-elementwise-ops"));
   KILN_TRY(kiln_rewrite_each(root, "builtin.unrealized_conversion_cast", remove_fence, NULL));

@@ -4,6 +4,7 @@ python -m against_numpy FILE [FUNCTION ...] [-- FLAGS FOR KILN-RUN]
 
 // INPUT: x = rand(3, 5)       Optional. Any other argument gets random values of its type.
 // LAUNCH: 2,1,1 of 64,1,1     Only on a gpu.func in @kernels: its grid and workgroup.
+// TOLERANCE: 1e-3             Optional. By default it follows the result's type.
 // NUMPY: x + y, x.sum()       The results, or else the function's last memref arguments.
 func.func @f(%x: tensor<?x5xf32>, %y: tensor<5xf32>) -> ...
 """
@@ -72,14 +73,14 @@ def is_float(array):
     return array.dtype.name in TOLERANCES
 
 
-def compare(actual, expected):
+def compare(actual, expected, tolerance=None):
     if actual.dtype.kind == "V":
         actual = actual.view(ml_dtypes.bfloat16)
     with np.errstate(over="ignore"):
         expected = np.asarray(expected).astype(actual.dtype)
     assert actual.shape == expected.shape, f"shape {actual.shape}, expected {expected.shape}"
     if is_float(actual):
-        tolerance = TOLERANCES[actual.dtype.name]
+        tolerance = tolerance or TOLERANCES[actual.dtype.name]
         np.testing.assert_allclose(actual.astype(float), expected.astype(float), *[tolerance] * 2)
     else:
         np.testing.assert_array_equal(actual, expected)
@@ -102,7 +103,7 @@ def check(source, comments, name, signature, flags, folder):
     assert done.returncode == 0, f"exit status {done.returncode}\n{done.stderr[:1500]}"
     for number, (output, wanted) in enumerate(zip(outputs, expected, strict=True), 1):
         try:
-            compare(np.load(output), wanted)
+            compare(np.load(output), wanted, *map(float, directives(comments, "TOLERANCE")))
         except AssertionError as error:
             raise AssertionError(f"result {number}: {error}") from None
 

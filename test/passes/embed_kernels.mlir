@@ -1,0 +1,21 @@
+// RUN: kiln-opt %s --kiln-to-spirv --kiln-embed-kernels | FileCheck %s
+
+// The image is a length, and then SPIR-V's magic number.
+// CHECK-NOT: spirv.module
+// CHECK: llvm.mlir.global internal constant @kiln_image{{.*}}\00\00\03\02#\07
+module attributes {gpu.container_module} {
+  gpu.module @kernels {
+    gpu.func @k(%m: memref<4xf32>, %v: f32) kernel {
+      %t = gpu.thread_id x
+      memref.store %v, %m[%t] : memref<4xf32>
+      gpu.return
+    }
+  }
+
+  func.func @main(%m: memref<4xf32>, %v: f32) {
+    %c1 = arith.constant 1 : index
+    %n = arith.constant 4 : index
+    gpu.launch_func @kernels::@k blocks in (%c1, %c1, %c1) threads in (%n, %c1, %c1) args(%m: memref<4xf32>, %v: f32)
+    return
+  }
+}

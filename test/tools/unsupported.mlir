@@ -1,0 +1,73 @@
+// What Kiln can't run gets a message at the op.
+// RUN: kiln-opt %s --emit=llvm --split-input-file --verify-diagnostics
+// RUN: sed 's/only with i1/merely with i1/' %s | not kiln-opt --emit=llvm --split-input-file --verify-diagnostics
+
+func.func @odd_type(%x: memref<4xi8>) {
+  linalg.map ins(%x : memref<4xi8>) outs(%x : memref<4xi8>) (%a: i8, %o: i8) {
+    // expected-error @below {{a kernel computes only with i1, i8}}
+    %n = arith.trunci %a : i8 to i3
+    %w = arith.extsi %n : i3 to i8
+    linalg.yield %w : i8
+  }
+  return
+}
+
+// -----
+
+func.func @f64_math(%x: tensor<4xf64>) -> tensor<4xf64> {
+  // expected-error @below {{Vulkan has no 'math.erf' for f64}}
+  %r = math.erf %x : tensor<4xf64>
+  return %r : tensor<4xf64>
+}
+
+// -----
+
+func.func @complex(%x: memref<4xcomplex<f32>>) {
+  // expected-error @below {{linalg on the device takes integers, floats and strided memrefs}}
+  linalg.add ins(%x, %x : memref<4xcomplex<f32>>, memref<4xcomplex<f32>>) outs(%x : memref<4xcomplex<f32>>)
+  return
+}
+
+// -----
+
+func.func @chosen_memref(%p: i1, %x: memref<f32>, %y: memref<f32>, %v: f32, %n: index) {
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n) threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
+    %m = arith.select %p, %x, %y : memref<f32>
+    // expected-error @below {{a kernel cannot choose between memrefs as it runs}}
+    memref.store %v, %m[] : memref<f32>
+    gpu.terminator
+  }
+  return
+}
+
+// -----
+
+func.func private @outside()
+
+func.func @external_call(%n: index) {
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n) threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
+    // expected-error @below {{a kernel can call only functions that have a body}}
+    func.call @outside() : () -> ()
+    gpu.terminator
+  }
+  return
+}
+
+// -----
+
+func.func @other_vendor(%n: index) {
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n) threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
+    // expected-error @below {{'nvvm.barrier0' is not supported in a kernel}}
+    nvvm.barrier0
+    gpu.terminator
+  }
+  return
+}
+
+// -----
+
+func.func @on_the_host() {
+  // expected-error @below {{'gpu.barrier' is not supported in host code}}
+  gpu.barrier
+  return
+}
