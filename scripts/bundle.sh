@@ -11,18 +11,9 @@ limit=$((35 << 20))
 pack() { tar -C "$stage" --owner=0 --group=0 --blocking-factor=1 -c "$@"; }
 
 rm -rf "$stage"
-cmake --install "$build" --prefix "$stage/kiln" --strip >/dev/null
+"$root/scripts/stage.sh" "$build" "$root/.deps/vulkan" "$stage/kiln"
 cp "$root"/{README.md,LICENSE} "$stage/kiln"
 cp -r "$root/docs" "$stage/kiln"
-# Everything that the tools load goes along, but for the C library and the driver.
-{
-  echo "libvulkan.so.1 $root/.deps/vulkan/lib/libvulkan.so.1"
-  ldd "$build/bin/kiln-run" | awk '$2 == "=>" { print $1, $3 }'
-} | while read -r name path; do
-  if [[ ! -e $stage/kiln/lib/$name && ! $name =~ ^lib(c|m|dl|rt|pthread)\.so ]]; then
-    /usr/lib/llvm-22/bin/llvm-strip "$(realpath "$path")" -o "$stage/kiln/lib/$name"
-  fi
-done
 
 # xz streams can be joined, and so can tar archives once the two empty blocks that end the first are
 # cut off. So the slow compression of the large library is done only when that changes.

@@ -4,6 +4,7 @@
 #include "common/results.h"
 #include "common/target.h"
 #include "common/verify.h"
+#include "kiln/bindings.h"
 
 #ifdef KILN_AS_VULKAN_RUNNER
 #define TOOL_NAME "mlir-vulkan-runner"
@@ -14,7 +15,7 @@ static bool launch_times;
 #endif
 
 static const char *file, *device, *pipeline, *config, *stage, *against, *atol_text, *rtol_text;
-static bool list_devices, benchmark, json, narrow, levels[4];
+static bool list_devices, list_features, benchmark, json, narrow, levels[4];
 static KilnWords inputs, library_lists, libraries;
 static KilnOptions options;
 static KilnTargetFlags target;
@@ -37,6 +38,7 @@ static const KilnFlag flags[] = {
     {"threads", "COUNT", "on the CPU; 0 is one for each core (0)", .number = &target.threads},
     {"device", "INDEX|NAME", "the device; by default the one with the best score", .text = &device},
     {"list-devices", NULL, "describe each device and exit", .on = &list_devices},
+    {"list-features", NULL, "print the device's features for lit and exit", .on = &list_features},
     {"pass-pipeline", "TEXT", "passes to run first", .text = &pipeline},
     {"schedule", "FILE", "a transform script to use instead of Kiln's plan",
      .text = &options.schedule},
@@ -109,6 +111,16 @@ static KilnStatus print_devices(void) {
   return KILN_OK;
 }
 
+static KilnStatus print_features(void) {
+  KilnSession *session = kiln_session_create(device);
+  char *lines = NULL;
+  KilnStatus status = kiln_session_list_features(session, &lines);
+  fputs(lines ? lines : "", stdout);
+  free(lines);
+  kiln_session_destroy(session);
+  return status;
+}
+
 static KilnStatus call(KilnSession *session, const KilnSource *source, KilnProgram *program,
                        KilnArray *arguments, KilnArray *results) {
   const KilnSignature *signature = kiln_program_get_signature(program);
@@ -156,6 +168,8 @@ int main(int argc, char **argv) {
   kiln_check_usage(&tool, read_flags());
   if (list_devices)
     return kiln_report(tool.name, print_devices(), NULL);
+  if (list_features)
+    return kiln_report(tool.name, print_features(), NULL);
   KilnSource source;
   KilnStatus status = kiln_source_read(file, &source);
   if (!status)

@@ -79,6 +79,8 @@ static KilnStatus pass_argument(Call *call, const KilnParameter *parameter, cons
   size_t size;
   kiln_array_range(&argument->view, &begin, &size);
   argument->is_tracked = !is_kept && size;
+  if (is_kept && size && !call->program->syncs_host)
+    KILN_TRY(kiln_memory_access(call->memory, begin, KILN_ACCESS_READ | KILN_ACCESS_WRITE));
   return kiln_memory_track(call->memory, begin, size, true);
 }
 

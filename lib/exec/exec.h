@@ -43,6 +43,7 @@ struct KilnProgram {
   KilnContext *context;
   KilnDispatchCache *dispatches;
   bool uses_upstream_abi;
+  bool syncs_host;                    // Otherwise its code reads host memory without asking for it.
   double time_budget, *timed_seconds; // If set, a call is repeated and timed.
 };
 

@@ -80,6 +80,8 @@ static KilnStatus connect_device(KilnProgram *program) {
   program->uses_upstream_abi = kiln_find(module, "gpu.binary").ptr ||
                                kiln_lookup(module, "runOnVulkan").ptr ||
                                kiln_lookup(module, "mgpuLaunchKernel").ptr;
+  program->syncs_host = kiln_lookup(module, "kiln_context_launch").ptr ||
+                        kiln_lookup(module, "kiln_context_dispatch").ptr;
   if (!program->uses_upstream_abi && !kiln_lookup(module, "kiln_context_launch").ptr)
     return KILN_OK;
   KilnDevice *device;

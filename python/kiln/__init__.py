@@ -1,0 +1,28 @@
+"""Compiles MLIR for Vulkan or the CPU, and runs it on arrays. See docs/python.md."""
+
+from kiln._library import KilnError
+from kiln.experiments import measure_matmul
+from kiln.plots import plot_roofline, plot_tiles
+from kiln.problems import Matmul
+from kiln.programs import Options, Program, compile, emit, emit_spirv
+from kiln.sessions import DeviceArray, Session, default_session, to_device
+from kiln.sweeps import Row, sweep
+
+__all__ = [
+    "DeviceArray",
+    "KilnError",
+    "Matmul",
+    "Options",
+    "Program",
+    "Row",
+    "Session",
+    "compile",
+    "default_session",
+    "emit",
+    "emit_spirv",
+    "measure_matmul",
+    "plot_roofline",
+    "plot_tiles",
+    "sweep",
+    "to_device",
+]

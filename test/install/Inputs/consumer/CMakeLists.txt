@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.20)
+project(Consumer LANGUAGES C)
+find_package(Kiln 0.1 REQUIRED)
+add_executable(consumer main.c)
+target_link_libraries(consumer PRIVATE Kiln::kiln)
+add_custom_target(version ALL COMMAND Kiln::kiln-run --version)
