@@ -13,7 +13,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 set(CMAKE_INSTALL_LIBDIR lib)
-# A wheel keeps its libraries in lib/kiln.
+# Private libraries, which in a wheel is all of them, are in lib/kiln.
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/kiln;$ORIGIN/../lib;$ORIGIN")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 

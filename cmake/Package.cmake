@@ -8,3 +8,10 @@ install(FILES cmake/KilnConfig.cmake ${PROJECT_BINARY_DIR}/KilnConfigVersion.cma
         DESTINATION lib/cmake/Kiln)
 install(FILES ${PROJECT_BINARY_DIR}/kiln.pc DESTINATION lib/pkgconfig)
 install(FILES python/kiln_lit.py DESTINATION share/kiln)
+
+# The Vulkan prefix may not outlive the install. These copies go where they shadow nobody else's.
+foreach(library ${SPIRV_TOOLS_LIBRARY} ${VULKAN_PREFIX}/lib/libvulkan.so.1)
+  file(REAL_PATH ${library} path)
+  cmake_path(GET library FILENAME name)
+  install(FILES ${path} DESTINATION lib/kiln RENAME ${name} OPTIONAL)
+endforeach()

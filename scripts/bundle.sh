@@ -11,7 +11,7 @@ limit=$((35 << 20))
 pack() { tar -C "$stage" --owner=0 --group=0 --blocking-factor=1 -c "$@"; }
 
 rm -rf "$stage"
-"$root/scripts/stage.sh" "$build" "$root/.deps/vulkan" "$stage/kiln"
+"$root/scripts/stage.sh" "$build" "$stage/kiln"
 cp "$root"/{README.md,LICENSE} "$stage/kiln"
 cp -r "$root/docs" "$stage/kiln"
 

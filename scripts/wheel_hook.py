@@ -34,17 +34,13 @@ def vulkan_prefix() -> Path:
 class WheelHook(BuildHookInterface[Any]):
     def initialize(self, version: str, build_data: dict[str, Any]) -> None:
         self.scratch = tempfile.TemporaryDirectory(prefix="kiln-wheel-")
-        build, vulkan, stage = (
-            ROOT / "build",
-            ROOT / ".deps/vulkan",
-            Path(self.scratch.name, "kiln"),
-        )
+        build, stage = ROOT / "build", Path(self.scratch.name, "kiln")
         if not (build / "build.ninja").exists():
-            build, vulkan = Path(self.scratch.name, "build"), vulkan_prefix()
-            settings = [f"-DCMAKE_PREFIX_PATH={vulkan}", "-DCMAKE_C_COMPILER=clang-22"]
+            build = Path(self.scratch.name, "build")
+            settings = [f"-DCMAKE_PREFIX_PATH={vulkan_prefix()}", "-DCMAKE_C_COMPILER=clang-22"]
             run("cmake", "-S", ROOT, "-B", build, "-GNinja", "-DKILN_BUILD_TESTS=OFF", *settings)
         run("cmake", "--build", build)
-        run(ROOT / "scripts/stage.sh", build, vulkan, stage)
+        run(ROOT / "scripts/stage.sh", build, stage)
         platform = sysconfig.get_platform().replace("-", "_")
         build_data.update(pure_python=False, tag=f"py3-none-{platform}")
         # The libraries get a folder of their own, so that they shadow none of the environment's.
