@@ -136,6 +136,23 @@ static bool maps_to_warps(MlirOperation schedule) {
   return found;
 }
 
+// Upstream learns an integer matrix's signedness only from an extension before the contraction.
+static KilnStatus spell_out_extension(MlirOperation contraction, void *user) {
+  (void)user;
+  KilnBuilder b = kiln_builder_before(contraction);
+  MlirType sum = kiln_element_type(kiln_type_of(kiln_result(contraction)));
+  for (int i = 0; i < 2 && mlirTypeIsAInteger(sum); i++) {
+    MlirType type = kiln_type_of(kiln_operand(contraction, i));
+    if (mlirShapedTypeGetRank(type) != 2 || mlirTypeEqual(kiln_element_type(type), sum))
+      continue;
+    int64_t shape[] = {mlirShapedTypeGetDimSize(type, 0), mlirShapedTypeGetDimSize(type, 1)};
+    mlirOperationSetOperand(contraction, i,
+                            kiln_value(&b, "arith.extsi", mlirVectorTypeGet(2, shape, sum),
+                                       kiln_operand(contraction, i)));
+  }
+  return KILN_OK;
+}
+
 static KilnStatus use_matrix_units(const KilnPassCall *call) {
   KilnIr *ir = call->environment->pipeline.ir;
   KILN_TRY(kiln_run_passes(
@@ -146,6 +163,7 @@ static KilnStatus use_matrix_units(const KilnPassCall *call) {
       "transform.memref.erase_dead_alloc_and_stores %f : (!op) -> ()\n"
       "transform.structured.hoist_redundant_vector_transfers %f {verify_non_zero_trip} : (!op) -> "
       "!op"));
+  KILN_TRY(kiln_rewrite_each(call->root, "vector.contract", spell_out_extension, NULL));
   return kiln_run_passes(call, "convert-vector-to-gpu,canonicalize");
 }
 
