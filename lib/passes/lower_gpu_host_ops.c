@@ -1,5 +1,6 @@
 // kiln-lower-gpu-host-ops: device memory is any allocation to the runtime, and its one stream runs
-// in program order. So the host's gpu ops become memref ops, and async tokens go.
+// in program order. So the host's gpu ops become memref ops, and async tokens and the device's
+// memory spaces go.
 //
 //   %m, %t = gpu.alloc async [%0] () : memref<4xf32>   ->  %m = memref.alloc() : memref<4xf32>
 //   gpu.memcpy async [%t] %m, %host                        memref.copy %host, %m
@@ -76,13 +77,34 @@ static KilnStatus lower_op(MlirOperation op, void *host) {
   return KILN_OK;
 }
 
-static MlirType without_token(MlirType type) {
-  return mlirTypeIsAGPUAsyncTokenType(type) ? mlirIntegerTypeGet(mlirTypeGetContext(type), 1)
-                                            : type;
+static bool is_device_space(MlirAttribute space) {
+  enum { GLOBAL = 1, CONSTANT = 4 };
+  if (space.ptr && mlirAttributeIsAInteger(space))
+    return mlirIntegerAttrGetValueInt(space) == GLOBAL ||
+           mlirIntegerAttrGetValueInt(space) == CONSTANT;
+  return kiln_attr_mentions(space, "<global>") || kiln_attr_mentions(space, "<StorageBuffer>");
+}
+
+static MlirType host_type(MlirType type) {
+  MlirAttribute none = mlirAttributeGetNull();
+  if (mlirTypeIsAGPUAsyncTokenType(type))
+    return mlirIntegerTypeGet(mlirTypeGetContext(type), 1);
+  if (mlirTypeIsAUnrankedMemRef(type) && is_device_space(mlirUnrankedMemrefGetMemorySpace(type)))
+    return mlirUnrankedMemRefTypeGet(kiln_element_type(type), none);
+  if (!mlirTypeIsAMemRef(type) || !is_device_space(mlirMemRefTypeGetMemorySpace(type)))
+    return type;
+  intptr_t rank = mlirShapedTypeGetRank(type);
+  int64_t *sizes = KILN_NEW(int64_t, rank);
+  for (intptr_t dim = 0; dim < rank; dim++)
+    sizes[dim] = mlirShapedTypeGetDimSize(type, dim);
+  type =
+      mlirMemRefTypeGet(kiln_element_type(type), rank, sizes, mlirMemRefTypeGetLayout(type), none);
+  free(sizes);
+  return type;
 }
 
 static void retype_value(MlirValue value) {
-  mlirValueSetType(value, without_token(kiln_type_of(value)));
+  mlirValueSetType(value, host_type(kiln_type_of(value)));
 }
 
 static void retype_function(MlirOperation function) {
@@ -90,15 +112,15 @@ static void retype_function(MlirOperation function) {
   intptr_t inputs = mlirFunctionTypeGetNumInputs(old), results = mlirFunctionTypeGetNumResults(old);
   MlirType *types = KILN_NEW(MlirType, inputs + results);
   for (intptr_t i = 0; i < inputs + results; i++)
-    types[i] = without_token(i < inputs ? mlirFunctionTypeGetInput(old, i)
-                                        : mlirFunctionTypeGetResult(old, i - inputs));
+    types[i] = host_type(i < inputs ? mlirFunctionTypeGetInput(old, i)
+                                    : mlirFunctionTypeGetResult(old, i - inputs));
   kiln_set_attr(function, "function_type",
                 mlirTypeAttrGet(mlirFunctionTypeGet(mlirTypeGetContext(old), inputs, types, results,
                                                     types + inputs)));
   free(types);
 }
 
-static KilnStatus retype_tokens(MlirOperation op, void *user) {
+static KilnStatus retype_op(MlirOperation op, void *user) {
   (void)user;
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
     retype_value(mlirOperationGetResult(op, i));
@@ -107,8 +129,14 @@ static KilnStatus retype_tokens(MlirOperation op, void *user) {
          block = mlirBlockGetNextInRegion(block))
       for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); i++)
         retype_value(mlirBlockGetArgument(block, i));
-  if (kiln_op_is(op, "func.func"))
+  if (kiln_op_is(op, "func.func|gpu.func"))
     retype_function(op);
+  else if (kiln_op_is(op, "memref.global"))
+    kiln_set_attr(op, "type",
+                  mlirTypeAttrGet(host_type(mlirTypeAttrGetValue(kiln_attr(op, "type")))));
+  else if (kiln_op_is(op, "memref.memory_space_cast") &&
+           mlirTypeEqual(kiln_type_of(kiln_operand(op, 0)), kiln_type_of(kiln_result(op))))
+    kiln_replace(op, kiln_operand(op, 0));
   return KILN_OK;
 }
 
@@ -122,7 +150,6 @@ static KilnStatus hoist_global(MlirOperation op, void *user) {
 }
 
 KilnStatus kiln_lower_gpu_host_ops(const KilnPassCall *call) {
-  KILN_TRY(kiln_rewrite_each(call->root, "memref.get_global", hoist_global, NULL));
   KilnHost host = kiln_host_open(call->root);
   KilnStatus status = kiln_rewrite_each(
       call->root,
@@ -131,6 +158,6 @@ KilnStatus kiln_lower_gpu_host_ops(const KilnPassCall *call) {
       lower_op, &host);
   kiln_host_close(&host);
   KILN_TRY(status);
-  return kiln_rewrite_each(call->root, "scf.*|affine.for|affine.if|arith.select|func.*",
-                           retype_tokens, NULL);
+  KILN_TRY(kiln_rewrite_each(call->root, "*", retype_op, NULL));
+  return kiln_rewrite_each(call->root, "memref.get_global", hoist_global, NULL);
 }

@@ -137,6 +137,8 @@ KilnStatus kiln_stage_llvm(const KilnPassCall *call) {
   KILN_TRY(kiln_run_passes_for(call, "affine.*", "affine-expand-index-ops,lower-affine"));
   KILN_TRY(kiln_run_passes_for(call, "arith.ceildiv*|arith.floordivsi", "arith-expand"));
   KILN_TRY(kiln_run_passes_for(call, "math.ipowi", "convert-math-to-funcs"));
+  // The next pass would call an rsqrt, which the C library lacks.
+  KILN_TRY(kiln_run_passes_for(call, "math.rsqrt", "math-expand-ops{ops=rsqrt}"));
   KILN_TRY(kiln_run_passes_for(call, "math.erf*|math.cbrt|math.asinh|math.acosh|math.atanh",
                                "convert-math-to-libm"));
   KILN_TRY(kiln_run_passes_for(call, "complex.*", "convert-complex-to-standard"));

@@ -1,4 +1,4 @@
-"""Writes small models the way torch-mlir exports them, weights as dense_resource, and checks them."""
+"""Writes small models as torch-mlir exports them, weights as dense_resource, and checks them."""
 
 import sys
 
@@ -146,7 +146,7 @@ def cnn(m, x):
     operands = m.operands([m.weight("b1", 8)], m.empty((2, 8, 12, 12)))
     biased = m.op((2, 8, 12, 12), f"linalg.broadcast {operands} dimensions = [0, 2, 3]")
     image = m.relu(m.named("conv_2d_nchw_fchw", [padded, m.weight("w1", 8, 3, 3, 3)], biased))
-    pool = "pooling_nchw_max {dilations = dense<1> : vector<2xi64>, strides = dense<2> : vector<2xi64>}"
+    pool = "pooling_nchw_max {strides = dense<2> : vector<2xi64>}"
     pooled = m.named(pool, [image, m.empty((2, 2))], m.filled((2, 8, 6, 6), "-65504.0"))
     return m.linear(m.reshape("collapse", pooled, [[0], [1, 2, 3]], (2, 288)), 2, 10)
 
