@@ -44,13 +44,14 @@ static KilnStatus allocate(KilnDevice *device, size_t capacity, VkMemoryProperty
                            VkMemoryPropertyFlags preferred, KilnBuffer **out_buffer) {
   KilnBuffer *buffer = KILN_NEW(KilnBuffer, 1);
   *buffer = (KilnBuffer){device, .capacity = capacity};
-  KilnStatus status =
-      kiln_vulkan_check(back_with_memory(buffer, required, preferred), "allocate it");
+  char *action = kiln_format("allocate a buffer of %zu bytes", capacity);
+  KilnStatus status = kiln_vulkan_check(back_with_memory(buffer, required, preferred), action);
+  free(action);
   if (status)
     kiln_buffer_release(buffer);
   else
     *out_buffer = buffer;
-  return kiln_status_add_context(status, "a buffer of %zu bytes", capacity);
+  return status;
 }
 
 KilnStatus kiln_buffer_create_staging(KilnDevice *device, size_t size, KilnBuffer **out_buffer) {

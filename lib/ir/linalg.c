@@ -248,19 +248,19 @@ MlirOperation kiln_linalg_rebuild(KilnBuilder *b, MlirOperation op, const MlirVa
   return copy;
 }
 
-MlirOperation kiln_linalg_generalize(MlirOperation op) {
-  if (kiln_op_is(op, "linalg.generic"))
-    return op;
-  size_t count = (size_t)mlirOperationGetNumOperands(op);
+// Replaces the op by a generic whose last `repeated` operands are inputs first, and then outputs.
+static MlirOperation replace_by_generic(MlirOperation op, int repeated) {
+  size_t own = (size_t)mlirOperationGetNumOperands(op), count = own + (size_t)repeated;
   MlirValue *operands = KILN_NEW(MlirValue, count);
   MlirAffineMap *maps = KILN_NEW(MlirAffineMap, count);
   for (size_t i = 0; i < count; i++) {
-    operands[i] = kiln_operand(op, (intptr_t)i);
-    maps[i] = kiln_linalg_map(op, (int)i);
+    int source = (int)i - (i < own ? 0 : repeated);
+    operands[i] = kiln_operand(op, source);
+    maps[i] = kiln_linalg_map(op, source);
   }
   KilnBuilder b = kiln_builder_before(op);
-  MlirOperation generic =
-      kiln_build_generic(&b, (KilnValues){operands, count}, kiln_linalg_input_count(op), maps);
+  MlirOperation generic = kiln_build_generic(&b, (KilnValues){operands, count},
+                                             kiln_linalg_input_count(op) + repeated, maps);
   mlirRegionTakeBody(mlirOperationGetRegion(generic, 0), mlirOperationGetRegion(op, 0));
   for (size_t i = (size_t)mlirBlockGetNumArguments(kiln_body(generic)); i < count; i++)
     mlirBlockAddArgument(kiln_body(generic), kiln_element_type(kiln_type_of(operands[i])),
@@ -272,4 +272,12 @@ MlirOperation kiln_linalg_generalize(MlirOperation op) {
   free(operands);
   free(maps);
   return generic;
+}
+
+MlirOperation kiln_linalg_generalize(MlirOperation op) {
+  return kiln_op_is(op, "linalg.generic") ? op : replace_by_generic(op, 0);
+}
+
+MlirOperation kiln_linalg_read_through_inputs(MlirOperation op) {
+  return replace_by_generic(op, (int)mlirOperationGetNumOperands(op) - kiln_linalg_input_count(op));
 }

@@ -67,4 +67,7 @@ MlirOperation kiln_linalg_rebuild(KilnBuilder *b, MlirOperation op, const MlirVa
 // Replaces a named op by the same linalg.generic.
 MlirOperation kiln_linalg_generalize(MlirOperation op);
 
+// Replaces a parallel op that updates its outputs by one that takes the old values as inputs.
+MlirOperation kiln_linalg_read_through_inputs(MlirOperation op);
+
 #endif

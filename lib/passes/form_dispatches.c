@@ -87,26 +87,6 @@ static void import_alone(Dispatch *d, MlirOperation op) {
   import_op(d, op, operands);
 }
 
-// Makes an epilogue that updates its output in place take the old values as an input instead.
-static MlirOperation read_through_input(MlirOperation op) {
-  op = kiln_linalg_generalize(op);
-  int inputs = kiln_linalg_input_count(op);
-  MlirValue operands[KILN_MAX_OPERANDS + 1];
-  MlirAffineMap maps[KILN_MAX_OPERANDS + 1];
-  for (int i = 0; i <= inputs + 1; i++) {
-    operands[i] = kiln_operand(op, i < inputs ? i : inputs);
-    maps[i] = kiln_linalg_map(op, i < inputs ? i : inputs);
-  }
-  KilnBuilder b = kiln_builder_before(op);
-  MlirOperation wider =
-      kiln_build_generic(&b, (KilnValues){operands, (size_t)inputs + 2}, inputs + 1, maps);
-  mlirRegionTakeBody(mlirOperationGetRegion(wider, 0), mlirOperationGetRegion(op, 0));
-  mlirBlockAddArgument(kiln_body(wider), kiln_element_type(kiln_type_of(operands[inputs])),
-                       b.location);
-  mlirOperationDestroy(op);
-  return wider;
-}
-
 static void import_step(Dispatch *d, MlirOperation op, MlirValue passed, MlirValue inside,
                         MlirValue output) {
   MlirValue operands[KILN_MAX_OPERANDS];
@@ -126,7 +106,7 @@ static void import_group(Dispatch *d, KilnFusionGroup *group) {
   if (group->epilogue.ptr) {
     if (!group->passes_through_temporary &&
         kiln_linalg_reads(group->epilogue, kiln_linalg_input_count(group->epilogue)))
-      group->epilogue = read_through_input(group->epilogue);
+      group->epilogue = kiln_linalg_read_through_inputs(group->epilogue);
     kiln_set_attr(d->function, KILN_TEMPORARY, kiln_int_attr(&d->b, 64, (int64_t)d->passed.count));
     inside = add_argument(d, passed);
   }

@@ -89,6 +89,23 @@ static KilnStatus splat_to_fill(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
+// Upstream fuses an op that updates its output together with that output, and so updates it again
+// in each iteration of a consumer that reduces or broadcasts.
+static void stop_updating(MlirOperation op) {
+  if (!is_on_tensors(op) || !kiln_linalg_is_parallel(op))
+    return;
+  bool updates = false, may_fuse = false;
+  for (int i = 0; i < mlirOperationGetNumResults(op); i++) {
+    updates |= kiln_linalg_reads(op, kiln_linalg_input_count(op) + i);
+    KILN_EACH_USE (use, mlirOperationGetResult(op, i))
+      may_fuse |=
+          !kiln_op_is(mlirOpOperandGetOwner(use),
+                      "scf.yield|func.return|tensor.insert_slice|tensor.parallel_insert_slice");
+  }
+  if (updates && may_fuse)
+    kiln_linalg_read_through_inputs(op);
+}
+
 static void prepare_op(MlirOperation op) {
   bool is_unsigned[2];
   if (!is_on_tensors(op) || kiln_op_is(op, "linalg.fill"))
@@ -170,6 +187,7 @@ KilnStatus kiln_fuse_tensors(const KilnPassCall *call) {
     KILN_TRY(kiln_ir_transform_with(call->environment->pipeline.ir, root, decompositions));
   KILN_TRY(kiln_run_passes(call, "convert-elementwise-to-linalg"));
   KILN_TRY(kiln_rewrite_each(root, "tensor.splat", splat_to_fill, NULL));
+  rewrite_structured(root, stop_updating);
   rewrite_structured(root, prepare_op);
   KILN_TRY(kiln_run_passes_for(call, "linalg.generic", "linalg-fuse-elementwise-ops"));
   KILN_TRY(kiln_rewrite_each(root, "builtin.unrealized_conversion_cast", remove_fence, NULL));

@@ -320,6 +320,8 @@ static bool split_contract(const Split *s) {
   int64_t strides[3][MAX_DIMS] = {0}, count = 1;
   if (loops.rank > MAX_DIMS)
     return false;
+  for (int loop = 0; loop < loops.rank; loop++)
+    loops.sizes[loop] = 1;
   for (int operand = 0; operand < 3; operand++) {
     MlirAffineMap map = mlirAffineMapAttrGetValue(mlirArrayAttrGetElement(maps, operand));
     Shape shape = shape_of(kiln_operand(s->op, operand));

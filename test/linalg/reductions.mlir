@@ -92,3 +92,22 @@ func.func @over_nothing(%x: tensor<4x0xf32>) -> tensor<4xf32> {
   %s = arith.mulf %r, %r : tensor<4xf32>
   return %s : tensor<4xf32>
 }
+
+// The producer updates its output, which must happen once however often the result is read.
+// NUMPY: o + np.maximum((acc + x)[:, None], y).sum(1)
+func.func @fused_update(%x: tensor<5xi32>, %acc: tensor<5xi32>, %y: tensor<5x7xi32>, %o: tensor<5xi32>) -> tensor<5xi32> {
+  %sum = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+      ins(%x : tensor<5xi32>) outs(%acc : tensor<5xi32>) {
+  ^bb0(%a: i32, %b: i32):
+    %s = arith.addi %a, %b : i32
+    linalg.yield %s : i32
+  } -> tensor<5xi32>
+  %r = linalg.generic {indexing_maps = [#row, #id, #row], iterator_types = ["parallel", "reduction"]}
+      ins(%sum, %y : tensor<5xi32>, tensor<5x7xi32>) outs(%o : tensor<5xi32>) {
+  ^bb0(%a: i32, %b: i32, %c: i32):
+    %m = arith.maxsi %a, %b : i32
+    %s = arith.addi %c, %m : i32
+    linalg.yield %s : i32
+  } -> tensor<5xi32>
+  return %r : tensor<5xi32>
+}

@@ -20,7 +20,7 @@ typedef struct {
 
 // Creates the SPIR-V, for spvBinaryDestroy.
 static inline spv_binary assemble(Shader shader) {
-  int bytes = (int)kiln_element_bytes(shader.element);
+  int bytes = kiln_element_bytes(shader.element);
   bool is_float = kiln_element_is_float(shader.element);
   const char *capabilities = bytes == 4   ? ""
                              : bytes == 1 ? "OpCapability Int8 OpCapability StorageBuffer8BitAccess"
