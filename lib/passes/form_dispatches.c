@@ -87,6 +87,32 @@ static void import_alone(Dispatch *d, MlirOperation op) {
   import_op(d, op, operands);
 }
 
+// Tiling would copy the reduction for each of the epilogue's operands that reads it.
+static MlirOperation read_once(MlirOperation op, MlirValue value) {
+  op = kiln_linalg_generalize(op);
+  MlirValue operands[KILN_MAX_OPERANDS], first = {NULL};
+  MlirAffineMap maps[KILN_MAX_OPERANDS];
+  int inputs = kiln_linalg_input_count(op), kept = 0;
+  for (int i = 0; i <= inputs; i++) {
+    MlirValue argument = mlirBlockGetArgument(kiln_body(op), kept);
+    bool is_value = i < inputs && mlirValueEqual(kiln_operand(op, i), value);
+    if (is_value && first.ptr) {
+      mlirValueReplaceAllUsesOfWith(argument, first);
+      mlirBlockEraseArgument(kiln_body(op), (unsigned)kept);
+      continue;
+    }
+    first = is_value ? argument : first;
+    operands[kept] = kiln_operand(op, i);
+    maps[kept++] = kiln_linalg_map(op, i);
+  }
+  KilnBuilder b = kiln_builder_before(op);
+  MlirOperation merged =
+      kiln_build_generic(&b, (KilnValues){operands, (size_t)kept}, kept - 1, maps);
+  mlirRegionTakeBody(mlirOperationGetRegion(merged, 0), mlirOperationGetRegion(op, 0));
+  mlirOperationDestroy(op);
+  return merged;
+}
+
 static void import_step(Dispatch *d, MlirOperation op, MlirValue passed, MlirValue inside,
                         MlirValue output) {
   MlirValue operands[KILN_MAX_OPERANDS];
@@ -107,6 +133,7 @@ static void import_group(Dispatch *d, KilnFusionGroup *group) {
     if (!group->passes_through_temporary &&
         kiln_linalg_reads(group->epilogue, kiln_linalg_input_count(group->epilogue)))
       group->epilogue = kiln_linalg_read_through_inputs(group->epilogue);
+    group->epilogue = read_once(group->epilogue, passed);
     kiln_set_attr(d->function, KILN_TEMPORARY, kiln_int_attr(&d->b, 64, (int64_t)d->passed.count));
     inside = add_argument(d, passed);
   }
@@ -267,6 +294,34 @@ static KilnStatus convert_strided_copy(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
+// An op that works by side effects alone gets an output that every iteration shares, and so runs in
+// order.
+static KilnStatus ensure_output(MlirOperation op, void *user) {
+  (void)user;
+  int count = kiln_linalg_input_count(op);
+  if (!kiln_is_host_code(op) || mlirOperationGetNumOperands(op) > count)
+    return KILN_OK;
+  KILN_TRY(check_op(op));
+  KilnBuilder b = kiln_builder_before(op);
+  MlirValue operands[KILN_MAX_OPERANDS];
+  MlirAffineMap maps[KILN_MAX_OPERANDS];
+  for (int i = 0; i < count; i++) {
+    operands[i] = kiln_operand(op, i);
+    maps[i] = kiln_linalg_map(op, i);
+  }
+  operands[count] = kiln_build_alloc(&b, kiln_int_type(&b, 32), 1, false);
+  maps[count] = mlirAffineMapGet(b.context, kiln_linalg_loop_count(op), 0, 1,
+                                 (MlirAffineExpr[]){mlirAffineConstantExprGet(b.context, 0)});
+  MlirOperation wider =
+      kiln_build_generic(&b, (KilnValues){operands, (size_t)count + 1}, count, maps);
+  kiln_build(&b, "memref.dealloc", KILN_VALUES(operands[count]));
+  mlirRegionTakeBody(mlirOperationGetRegion(wider, 0), mlirOperationGetRegion(op, 0));
+  MlirValue unchanged = mlirBlockAddArgument(kiln_body(wider), kiln_int_type(&b, 32), b.location);
+  mlirOperationSetOperands(mlirBlockGetTerminator(kiln_body(wider)), 1, &unchanged);
+  mlirOperationDestroy(op);
+  return KILN_OK;
+}
+
 static KilnStatus collect_host_ops(MlirOperation module, KilnOpList *out_ops) {
   KilnOpList all = kiln_collect_structured(module);
   KilnStatus status = KILN_OK;
@@ -291,6 +346,7 @@ KilnStatus kiln_form_dispatches(const KilnPassCall *call) {
   if (!kiln_find(call->root, "linalg.*").ptr)
     return KILN_OK;
   KILN_TRY(kiln_rewrite_each(call->root, "memref.copy", convert_strided_copy, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "linalg.generic", ensure_output, NULL));
   Outliner outliner = {call->root, mlirSymbolTableCreate(call->root)};
   KilnStatus status = KILN_OK;
   // Reductions go first, so that they can take the elementwise ops beside them.

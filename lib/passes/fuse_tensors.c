@@ -69,6 +69,14 @@ static bool fence_input(MlirOperation op, int operand) {
   return false;
 }
 
+// Upstream can bufferize only the arith dialect's.
+static KilnStatus bitcast_to_arith(MlirOperation op, void *user) {
+  (void)user;
+  KilnBuilder b = kiln_builder_before(op);
+  kiln_replace(op, kiln_bitcast(&b, kiln_operand(op, 0), kiln_type_of(kiln_result(op))));
+  return KILN_OK;
+}
+
 // Upstream fuses a fill into its users, but would give a splat a kernel of its own.
 static KilnStatus splat_to_fill(MlirOperation op, void *user) {
   (void)user;
@@ -185,6 +193,7 @@ KilnStatus kiln_fuse_tensors(const KilnPassCall *call) {
   MlirOperation root = call->root;
   if (kiln_find(root, "linalg.softmax|linalg.pack|linalg.unpack|tensor.pad|tensor.concat").ptr)
     KILN_TRY(kiln_ir_transform_with(call->environment->pipeline.ir, root, decompositions));
+  KILN_TRY(kiln_rewrite_each(root, "tensor.bitcast", bitcast_to_arith, NULL));
   KILN_TRY(kiln_run_passes(call, "convert-elementwise-to-linalg"));
   KILN_TRY(kiln_rewrite_each(root, "tensor.splat", splat_to_fill, NULL));
   rewrite_structured(root, stop_updating);

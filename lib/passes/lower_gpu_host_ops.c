@@ -7,6 +7,7 @@
 #include "passes/passes.h"
 
 #include "ir/linalg.h"
+#include "ir/retype.h"
 #include "passes/host_calls.h"
 
 #include <mlir-c/Dialect/GPU.h>
@@ -93,51 +94,7 @@ static MlirType host_type(MlirType type) {
     return mlirUnrankedMemRefTypeGet(kiln_element_type(type), none);
   if (!mlirTypeIsAMemRef(type) || !is_device_space(mlirMemRefTypeGetMemorySpace(type)))
     return type;
-  intptr_t rank = mlirShapedTypeGetRank(type);
-  int64_t *sizes = KILN_NEW(int64_t, rank);
-  for (intptr_t dim = 0; dim < rank; dim++)
-    sizes[dim] = mlirShapedTypeGetDimSize(type, dim);
-  type =
-      mlirMemRefTypeGet(kiln_element_type(type), rank, sizes, mlirMemRefTypeGetLayout(type), none);
-  free(sizes);
-  return type;
-}
-
-static void retype_value(MlirValue value) {
-  mlirValueSetType(value, host_type(kiln_type_of(value)));
-}
-
-static void retype_function(MlirOperation function) {
-  MlirType old = mlirTypeAttrGetValue(kiln_attr(function, "function_type"));
-  intptr_t inputs = mlirFunctionTypeGetNumInputs(old), results = mlirFunctionTypeGetNumResults(old);
-  MlirType *types = KILN_NEW(MlirType, inputs + results);
-  for (intptr_t i = 0; i < inputs + results; i++)
-    types[i] = host_type(i < inputs ? mlirFunctionTypeGetInput(old, i)
-                                    : mlirFunctionTypeGetResult(old, i - inputs));
-  kiln_set_attr(function, "function_type",
-                mlirTypeAttrGet(mlirFunctionTypeGet(mlirTypeGetContext(old), inputs, types, results,
-                                                    types + inputs)));
-  free(types);
-}
-
-static KilnStatus retype_op(MlirOperation op, void *user) {
-  (void)user;
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    retype_value(mlirOperationGetResult(op, i));
-  for (intptr_t region = 0; region < mlirOperationGetNumRegions(op); region++)
-    for (MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region)); block.ptr;
-         block = mlirBlockGetNextInRegion(block))
-      for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); i++)
-        retype_value(mlirBlockGetArgument(block, i));
-  if (kiln_op_is(op, "func.func|gpu.func"))
-    retype_function(op);
-  else if (kiln_op_is(op, "memref.global"))
-    kiln_set_attr(op, "type",
-                  mlirTypeAttrGet(host_type(mlirTypeAttrGetValue(kiln_attr(op, "type")))));
-  else if (kiln_op_is(op, "memref.memory_space_cast") &&
-           mlirTypeEqual(kiln_type_of(kiln_operand(op, 0)), kiln_type_of(kiln_result(op))))
-    kiln_replace(op, kiln_operand(op, 0));
-  return KILN_OK;
+  return kiln_memref_like(type, kiln_element_type(type), none);
 }
 
 // Outlining would copy a global into the kernel's module, where the host's writes don't reach it.
@@ -158,6 +115,6 @@ KilnStatus kiln_lower_gpu_host_ops(const KilnPassCall *call) {
       lower_op, &host);
   kiln_host_close(&host);
   KILN_TRY(status);
-  KILN_TRY(kiln_rewrite_each(call->root, "*", retype_op, NULL));
+  kiln_retype(call->root, host_type);
   return kiln_rewrite_each(call->root, "memref.get_global", hoist_global, NULL);
 }

@@ -5,6 +5,7 @@
 //                                           vector.bitcast (spirv.Load %p : vector<4xi32>)
 #include "passes/passes.h"
 
+#include "ir/retype.h"
 #include "ir/spirv.h"
 #include "passes/kernel_memory.h"
 #include "support/integers.h"
@@ -287,5 +288,6 @@ static KilnStatus lower_kernel(MlirOperation kernel, void *call) {
 }
 
 KilnStatus kiln_lower_memory(const KilnPassCall *call) {
+  kiln_retype(call->root, kiln_signless_type);
   return kiln_rewrite_each(call->root, "gpu.func", lower_kernel, (void *)call);
 }

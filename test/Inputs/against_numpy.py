@@ -65,7 +65,7 @@ def make_inputs(comments, signature):
             limits = (0, 2) if element == "i1" else (-100, 100)
             is_float = "f" in element
             value = rng.uniform(-2, 2, shape) if is_float else rng.integers(*limits, shape)
-        inputs[name] = np.asarray(value).astype(TYPES[element])
+        inputs[name] = np.asarray(value).astype(np.uint8 if element == "ui8" else TYPES[element])
     return inputs, scope
 
 

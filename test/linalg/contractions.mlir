@@ -46,3 +46,12 @@ func.func @all_one_operand(%a: tensor<32x32xi32>) -> (tensor<32x32xi32>, tensor<
   %s = arith.muli %r, %a : tensor<32x32xi32>
   return %r, %s : tensor<32x32xi32>, tensor<32x32xi32>
 }
+
+// NUMPY: (o + a @ a) ** 2
+func.func @epilogue_reads_twice(%a: memref<24x24xi32>, %o: memref<24x24xi32>) {
+  %t = memref.alloc() : memref<24x24xi32>
+  memref.copy %o, %t : memref<24x24xi32> to memref<24x24xi32>
+  linalg.matmul ins(%a, %a : memref<24x24xi32>, memref<24x24xi32>) outs(%t : memref<24x24xi32>)
+  linalg.mul ins(%t, %t : memref<24x24xi32>, memref<24x24xi32>) outs(%o : memref<24x24xi32>)
+  return
+}

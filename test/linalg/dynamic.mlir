@@ -53,3 +53,16 @@ func.func @batch(%x: tensor<?x3x8x8xf32>, %w: tensor<4x3x3x3xf32>, %o: tensor<?x
   %r = linalg.conv_2d_nchw_fchw ins(%x, %w : tensor<?x3x8x8xf32>, tensor<4x3x3x3xf32>) outs(%o : tensor<?x4x6x6xf32>) -> tensor<?x4x6x6xf32>
   return %r : tensor<?x4x6x6xf32>
 }
+
+// INPUT: x = rand(3, 4)
+// NUMPY: np.pad(x, ((1,1),(0,2))), x.ravel(), np.concatenate([x, x])
+func.func @pad_collapse_and_concat(%x: tensor<?x?xf32>) -> (tensor<?x?xf32>, tensor<?xf32>, tensor<?x?xf32>) {
+  %z = arith.constant 0.0 : f32
+  %r = tensor.pad %x low[1, 0] high[1, 2] {
+  ^bb0(%i: index, %j: index):
+    tensor.yield %z : f32
+  } : tensor<?x?xf32> to tensor<?x?xf32>
+  %c = tensor.collapse_shape %x [[0, 1]] : tensor<?x?xf32> into tensor<?xf32>
+  %d = tensor.concat dim(0) %x, %x : (tensor<?x?xf32>, tensor<?x?xf32>) -> tensor<?x?xf32>
+  return %r, %c, %d : tensor<?x?xf32>, tensor<?xf32>, tensor<?x?xf32>
+}

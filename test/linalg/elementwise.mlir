@@ -132,3 +132,38 @@ func.func private @twice(%x: f32) -> f32 {
   %r = arith.addf %x, %x : f32
   return %r : f32
 }
+
+// NUMPY: x.astype(np.float32).view(np.int32)
+func.func @bitcast(%x: tensor<5xf32>) -> tensor<5xi32> {
+  %r = tensor.bitcast %x : tensor<5xf32> to tensor<5xi32>
+  return %r : tensor<5xi32>
+}
+
+// NUMPY: x[::-1]
+func.func @flip_of_its_own_output(%x: tensor<300x4xf32>) -> tensor<300x4xf32> {
+  %m = arith.constant 299 : index
+  %y = arith.negf %x : tensor<300x4xf32>
+  %r = linalg.generic {indexing_maps = [#id], iterator_types = ["parallel", "parallel"]} outs(%y : tensor<300x4xf32>) {
+  ^bb0(%o: f32):
+    %i = linalg.index 0 : index
+    %j = linalg.index 1 : index
+    %k = arith.subi %m, %i : index
+    %v = tensor.extract %y[%k, %j] : tensor<300x4xf32>
+    %w = arith.negf %v : f32
+    linalg.yield %w : f32
+  } -> tensor<300x4xf32>
+  return %r : tensor<300x4xf32>
+}
+
+// Lowerings from StableHLO and TOSA keep unsigned tensors, and cast inside the body.
+// NUMPY: x // 3
+func.func @unsigned_elements(%x: tensor<4x16xui8>) -> tensor<4x16xui8> {
+  %three = arith.constant 3 : i8
+  %r = linalg.map ins(%x : tensor<4x16xui8>) outs(%x : tensor<4x16xui8>) (%a: ui8, %o: ui8) {
+    %bits = builtin.unrealized_conversion_cast %a : ui8 to i8
+    %q = arith.divui %bits, %three : i8
+    %u = builtin.unrealized_conversion_cast %q : i8 to ui8
+    linalg.yield %u : ui8
+  }
+  return %r : tensor<4x16xui8>
+}

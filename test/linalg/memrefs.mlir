@@ -76,3 +76,31 @@ func.func private @twice(%x: f32) -> f32 {
   %r = arith.addf %x, %x : f32
   return %r : f32
 }
+
+// NUMPY: np.cumsum(x)
+func.func @running(%x: memref<500xi32>) {
+  %c0 = arith.constant 0 : index
+  %acc = memref.alloc() : memref<i32>
+  %z = arith.constant 0 : i32
+  memref.store %z, %acc[] : memref<i32>
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> ()>], iterator_types = ["reduction"]} outs(%x, %acc : memref<500xi32>, memref<i32>) {
+  ^bb0(%a: i32, %c: i32):
+    %s = arith.addi %a, %c : i32
+    linalg.yield %s, %s : i32, i32
+  }
+  return
+}
+
+// INPUT: x = rng.integers(0, 8, 500); o = np.zeros(8)
+// NUMPY: np.bincount(x)
+func.func @histogram(%x: memref<500xindex>, %o: memref<8xi32>) {
+  %one = arith.constant 1 : i32
+  linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["reduction"]} ins(%x : memref<500xindex>) {
+  ^bb0(%a: index):
+    %c = memref.load %o[%a] : memref<8xi32>
+    %s = arith.addi %one, %c : i32
+    memref.store %s, %o[%a] : memref<8xi32>
+    linalg.yield
+  }
+  return
+}

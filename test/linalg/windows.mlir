@@ -51,3 +51,15 @@ func.func @pooling(%x: tensor<2x9x11x4xf32>, %o: tensor<2x4x5x4xf32>) -> (tensor
   %1 = linalg.pooling_nhwc_sum {strides = dense<2> : tensor<2xi64>} ins(%x, %w : tensor<2x9x11x4xf32>, tensor<3x3xf32>) outs(%o : tensor<2x4x5x4xf32>) -> tensor<2x4x5x4xf32>
   return %0, %1 : tensor<2x4x5x4xf32>, tensor<2x4x5x4xf32>
 }
+
+// Transposed convolution: several iterations add to one element.
+// NUMPY: o + np.convolve(x, w)
+func.func @transposed(%x: tensor<300xi32>, %w: tensor<5xi32>, %o: tensor<304xi32>) -> tensor<304xi32> {
+  %r = linalg.generic {indexing_maps = [affine_map<(i, k) -> (i)>, affine_map<(i, k) -> (k)>, affine_map<(i, k) -> (i + k)>], iterator_types = ["parallel", "reduction"]} ins(%x, %w : tensor<300xi32>, tensor<5xi32>) outs(%o : tensor<304xi32>) {
+  ^bb0(%a: i32, %b: i32, %c: i32):
+    %p = arith.muli %a, %b : i32
+    %s = arith.addi %c, %p : i32
+    linalg.yield %s : i32
+  } -> tensor<304xi32>
+  return %r : tensor<304xi32>
+}
