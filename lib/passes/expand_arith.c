@@ -129,6 +129,14 @@ static MlirValue expand_isnormal(KilnBuilder *b, MlirOperation op) {
                   expand_isfinite(b, op));
 }
 
+static MlirValue expand_float_to_boolean(KilnBuilder *b, MlirOperation op) {
+  MlirType type = kiln_type_of(kiln_result(op));
+  if (kiln_type_bits(type) != 1)
+    return (MlirValue){NULL};
+  return kiln_resize(b, kiln_value(b, kiln_op_name(op), kiln_int_type(b, 32), kiln_operand(op, 0)),
+                     type, false);
+}
+
 static MlirValue expand_clampf(KilnBuilder *b, MlirOperation op) {
   return kiln_binary(b, "arith.maximumf", kiln_operand(op, 1),
                      kiln_binary(b, "arith.minimumf", kiln_operand(op, 0), kiln_operand(op, 2)));
@@ -148,7 +156,7 @@ static const struct {
     {"arith.remsi", expand_remsi},        {"math.ipowi", expand_ipowi},
     {"arith.cmpf", expand_constant_cmpf}, {"math.isfinite", expand_isfinite},
     {"math.isnormal", expand_isnormal},   {"math.clampf", expand_clampf},
-    {"math.sincos", expand_sincos},
+    {"math.sincos", expand_sincos},       {"arith.fpto*", expand_float_to_boolean},
 };
 
 static KilnStatus expand_op(MlirOperation op, void *user) {
@@ -171,5 +179,6 @@ KilnStatus kiln_expand_arith(const KilnPassCall *call) {
                              "arith.addi|arith.subi|arith.muli|arith.max*|arith.min*|arith.div*|"
                              "arith.rem*|arith.sh*|arith.cmpi|arith.sitofp",
                              widen_booleans, NULL));
-  return kiln_rewrite_each(call->root, "arith.remsi|arith.cmpf|math.*", expand_op, NULL);
+  return kiln_rewrite_each(call->root, "arith.remsi|arith.cmpf|arith.fpto*|math.*", expand_op,
+                           NULL);
 }

@@ -112,7 +112,8 @@ static KilnStatus make_signed(MlirOperation loop, void *user) {
 
 KilnStatus kiln_expand_control_flow(const KilnPassCall *call) {
   KILN_TRY(kiln_run_passes_for(call, "scf.forall", "scf-forall-to-for"));
-  KILN_TRY(kiln_rewrite_each(call->root, "scf.index_switch|scf.parallel|scf.execute_region",
+  KILN_TRY(kiln_rewrite_each(call->root,
+                             "scf.index_switch|scf.parallel|scf.execute_region|memref.alloca_scope",
                              expand_op, NULL));
   return kiln_rewrite_each(call->root, "scf.for", make_signed, NULL);
 }

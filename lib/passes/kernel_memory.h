@@ -17,6 +17,7 @@ typedef struct {
   // type, or, if `word_bytes` isn't 0, vectors of that many bytes' worth of 32-bit words.
   MlirType element;
   int64_t word_bytes;
+  bool holds_bits; // Its floats are kept as integers, which is what atomics take.
 } KilnRoot;
 
 // Counts elements of the memref's own type.

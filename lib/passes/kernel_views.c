@@ -272,6 +272,12 @@ static KilnStatus resolve_op(MlirOperation op, void *user) {
   if (kiln_op_is(op, "memref.get_global")) {
     const KilnView *earlier = kiln_map_get(&memory->views, kiln_attr(op, "name").ptr);
     MlirValue memref = kiln_result(op);
+    MlirAttribute initial =
+        kiln_attr(kiln_lookup(kiln_parent(op, "gpu.module"), kiln_attr_text(kiln_attr(op, "name"))),
+                  "initial_value");
+    if (initial.ptr && !mlirAttributeIsAUnit(initial))
+      return kiln_op_error(op,
+                           "a global in workgroup or private memory cannot have an initial value");
     if (earlier) {
       set_view(memory, memref,
                (KilnView){earlier->root, kiln_index(&b, 0), kiln_build_layout_values(&b, memref)});
@@ -318,7 +324,7 @@ KilnStatus kiln_resolve_views(KilnKernelMemory *memory) {
         resolve_allocation(memory, &b, kernel, mlirBlockGetArgument(body, i), i < first_private));
   return kiln_rewrite_each(
       kernel,
-      "memref.alloc|memref.alloca|memref.get_global|memref.dealloc|memref.dim|"
+      "memref.alloc|memref.alloca|memref.get_global|memref.dealloc|memref.dim|memref.prefetch|"
       "memref.cast|memref.memory_space_cast|memref.assume_alignment|memref.view|"
       "memref.reinterpret_cast|memref.extract_strided_metadata|memref.transpose",
       resolve_op, memory);

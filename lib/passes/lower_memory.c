@@ -85,9 +85,9 @@ static KilnStatus choose_storage(Lowering *lowering, KilnRoot *root) {
   KILN_EACH (access, lowering->accesses) {
     if (access->root != root)
       continue;
-    needs_words |=
-        (root->element.ptr && !mlirTypeEqual(root->element, access->element)) ||
-        (access->kind == ATOMIC && (mlirTypeIsAFloat(access->element) || access->width < 4));
+    needs_words |= (root->element.ptr && !mlirTypeEqual(root->element, access->element)) ||
+                   (access->kind == ATOMIC && access->width < 4);
+    root->holds_bits |= access->kind == ATOMIC;
     root->element = access->element;
     widest = kiln_max(widest, access->width);
     narrowest = kiln_min(narrowest, access->width);
@@ -97,8 +97,8 @@ static KilnStatus choose_storage(Lowering *lowering, KilnRoot *root) {
       no_words = access->op;
   }
   if (needs_words && no_words.ptr)
-    return kiln_op_error(no_words, "a kernel's own memory that is used as several types, or for "
-                                   "atomics on floats, takes no 64-bit type or unaligned matrix");
+    return kiln_op_error(no_words, "a kernel's own memory that is used as several types takes no "
+                                   "64-bit type or unaligned matrix");
   if (needs_words && narrowest < 4)
     root->word_bytes = 4;
   else if (!no_words.ptr && narrowest >= 4 && (needs_words || widest > 4))
@@ -136,8 +136,9 @@ static MlirType words_type(KilnBuilder *b, int64_t bytes) {
 }
 
 // SPIR-V has no i1 or index in memory, and Kiln computes bf16 without the device's help.
-static MlirType stored_type(KilnBuilder *b, MlirType element) {
-  if (mlirTypeIsAFloat(element) && !mlirTypeIsABF16(element))
+static MlirType stored_type(KilnBuilder *b, const Access *access) {
+  MlirType element = access->element;
+  if (mlirTypeIsAFloat(element) && !mlirTypeIsABF16(element) && !access->root->holds_bits)
     return element;
   return kiln_int_type(b, 8 * (int)kiln_type_bytes(element));
 }
@@ -152,7 +153,7 @@ static MlirValue convert_stored(KilnBuilder *b, MlirValue value, MlirType type) 
 static MlirValue point_at(Lowering *lowering, KilnBuilder *b, const Access *access, int64_t ahead) {
   int64_t bytes = kiln_type_bytes(access->element), word_bytes = word_bytes_of(access);
   MlirValue index = kiln_plus(b, access->index, ahead / bytes), part = {NULL};
-  MlirType item = stored_type(b, access->element);
+  MlirType item = stored_type(b, access);
   if (word_bytes > access->width) {
     index = kiln_exact_div(b, index, 4 / bytes);
     part = kiln_take_digit(b, &index, word_bytes / 4);
@@ -171,7 +172,7 @@ static void lower_transfer(Lowering *lowering, const Access *access) {
   // It moves in pieces, which hold one or more parts: words, or else single elements.
   int64_t part_bytes = word_bytes ? 4 : bytes, parts = access->count * bytes / part_bytes;
   int64_t per_piece = word_bytes && word_bytes <= access->width ? word_bytes / 4 : 1;
-  MlirType part_type = word_bytes ? kiln_int_type(&b, 32) : stored_type(&b, access->element);
+  MlirType part_type = word_bytes ? kiln_int_type(&b, 32) : stored_type(&b, access);
   MlirValue value = access->kind == LOAD ? kiln_result(access->op) : kiln_operand(access->op, 0);
   MlirType type = kiln_type_of(value);
   bool is_vector = mlirTypeIsAVector(type);

@@ -90,6 +90,7 @@ KilnStatus kiln_lower_kernel(const KilnPassCall *call) {
                                "expand-strided-metadata"));
   KILN_TRY(kiln_run_passes_for(call, "affine.*",
                                "affine-expand-index-ops,lower-affine,kiln-unroll-transfers"));
+  KILN_TRY(kiln_run_passes_for(call, "complex.*", "convert-complex-to-standard,canonicalize"));
   KILN_TRY(kiln_run_passes(call, "kiln-expand-control-flow"));
   KILN_TRY(kiln_run_passes_for(call, "gpu.subgroup_mma*", "kiln-lower-mma"));
   KILN_TRY(kiln_run_passes(call, "kiln-lower-memory,kiln-scalarize,kiln-expand-arith,"

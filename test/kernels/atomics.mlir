@@ -88,5 +88,21 @@ gpu.module @kernels {
     %2 = memref.atomic_rmw addf %half, %halves[%t] : (f16, memref<3xf16>) -> f16
     gpu.return
   }
+
+  // LAUNCH: 1,1,1 of 16,1,1
+  // NUMPY: [x.sum()]
+  gpu.func @wide_and_shared(%x: memref<16xf64>, %o: memref<1xf64>) workgroup(%s: memref<1xf64, #gpu.address_space<workgroup>>) kernel {
+    %t = gpu.thread_id x
+    %c0 = arith.constant 0 : index
+    %z = arith.constant 0.0 : f64
+    memref.store %z, %s[%c0] : memref<1xf64, #gpu.address_space<workgroup>>
+    gpu.barrier
+    %a = memref.load %x[%t] : memref<16xf64>
+    %b = memref.atomic_rmw addf %a, %s[%c0] : (f64, memref<1xf64, #gpu.address_space<workgroup>>) -> f64
+    gpu.barrier
+    %c = memref.load %s[%c0] : memref<1xf64, #gpu.address_space<workgroup>>
+    memref.store %c, %o[%c0] : memref<1xf64>
+    gpu.return
+  }
 }
 }

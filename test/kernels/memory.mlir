@@ -6,6 +6,7 @@
 
 module attributes {gpu.container_module} {
 gpu.module @kernels {
+  memref.global "private" @tile : memref<8xf32, 3>
   memref.global "private" constant @table : memref<4xi32> = dense<[5, -7, 11, 13]>
 
   // INPUT: wide = -(2**40) - 3; at = 2**33 + 1; flag = True
@@ -152,6 +153,34 @@ gpu.module @kernels {
       %sum = arith.addi %own, %other : i32
       memref.store %sum, %x[%t] : memref<128xi32>
       gpu.barrier
+    }
+    gpu.return
+  }
+
+  // LAUNCH: 1,1,1 of 8,1,1
+  // NUMPY: x[::-1]
+  gpu.func @shared_global(%x: memref<8xf32>) kernel {
+    %t = gpu.thread_id x
+    %g = memref.get_global @tile : memref<8xf32, 3>
+    %a = memref.load %x[%t] : memref<8xf32>
+    affine.store %a, %g[7 - %t] : memref<8xf32, 3>
+    gpu.barrier
+    %h = memref.get_global @tile : memref<8xf32, 3>
+    %b = memref.load %h[%t] : memref<8xf32, 3>
+    memref.store %b, %x[%t] : memref<8xf32>
+    gpu.return
+  }
+
+  // LAUNCH: 1,1,1 of 4,1,1
+  // NUMPY: 4 * x
+  gpu.func @scratch_in_a_scope(%x: memref<4x3xf32>) kernel {
+    %t = gpu.thread_id x
+    %v = memref.subview %x[%t, 0] [1, 3] [1, 1] : memref<4x3xf32> to memref<3xf32, strided<[1], offset: ?>>
+    memref.prefetch %x[%t, %t], read, locality<3>, data : memref<4x3xf32>
+    memref.alloca_scope {
+      %tmp = memref.alloca() : memref<3xf32>
+      linalg.add ins(%v, %v : memref<3xf32, strided<[1], offset: ?>>, memref<3xf32, strided<[1], offset: ?>>) outs(%tmp : memref<3xf32>)
+      linalg.add ins(%tmp, %tmp : memref<3xf32>, memref<3xf32>) outs(%v : memref<3xf32, strided<[1], offset: ?>>)
     }
     gpu.return
   }

@@ -172,5 +172,53 @@ gpu.module @kernels {
     affine.vector_store %sum, %o[0] : memref<5xf32>, vector<5xf32>
     gpu.return
   }
+
+  // LAUNCH: 1,1,1 of 4,1,1
+  // NUMPY: np.round(x)
+  gpu.func @one_element(%x: memref<4xf32>) kernel {
+    %t = gpu.thread_id x
+    %a = vector.load %x[%t] : memref<4xf32>, vector<1xf32>
+    %b = math.round %a : vector<1xf32>
+    vector.store %b, %x[%t] : memref<4xf32>, vector<1xf32>
+    gpu.return
+  }
+
+  // LAUNCH: 1,1,1 of 4,1,1
+  // NUMPY: np.cumsum(x, 1)
+  gpu.func @carried_by_a_while(%x: memref<4x4xi32>) kernel {
+    %t = gpu.thread_id x
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c4 = arith.constant 4 : index
+    %v = vector.load %x[%t, %c0] : memref<4x4xi32>, vector<4xi32>
+    %r:2 = scf.while (%i = %c1, %w = %v) : (index, vector<4xi32>) -> (index, vector<4xi32>) {
+      %go = arith.cmpi ult, %i, %c4 : index
+      scf.condition(%go) %i, %w : index, vector<4xi32>
+    } do {
+    ^bb0(%i: index, %w: vector<4xi32>):
+      %h = arith.subi %i, %c1 : index
+      %a = vector.extract %w[%h] : i32 from vector<4xi32>
+      %b = vector.extract %w[%i] : i32 from vector<4xi32>
+      %s = arith.addi %a, %b : i32
+      %n = vector.insert %s, %w[%i] : i32 into vector<4xi32>
+      %j = arith.addi %i, %c1 : index
+      scf.yield %j, %n : index, vector<4xi32>
+    }
+    vector.store %r#1, %x[%t, %c0] : memref<4x4xi32>, vector<4xi32>
+    gpu.return
+  }
+
+  // LAUNCH: 1,1,1 of 4,1,1
+  // NUMPY: x * x - y * y
+  gpu.func @complex_numbers(%y: memref<4xf32>, %x: memref<4xf32>) kernel {
+    %t = gpu.thread_id x
+    %a = memref.load %x[%t] : memref<4xf32>
+    %b = memref.load %y[%t] : memref<4xf32>
+    %c = complex.create %a, %b : complex<f32>
+    %d = complex.mul %c, %c : complex<f32>
+    %e = complex.re %d : complex<f32>
+    memref.store %e, %x[%t] : memref<4xf32>
+    gpu.return
+  }
 }
 }

@@ -71,3 +71,17 @@ func.func @on_the_host() {
   gpu.barrier
   return
 }
+
+// -----
+
+memref.global "private" @table : memref<i32, 3> = dense<1>
+
+func.func @initialized_shared_memory(%n: index, %o: memref<i32>) {
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n) threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
+    // expected-error @below {{a global in workgroup or private memory cannot have an initial value}}
+    %table = memref.get_global @table : memref<i32, 3>
+    memref.copy %table, %o : memref<i32, 3> to memref<i32>
+    gpu.terminator
+  }
+  return
+}

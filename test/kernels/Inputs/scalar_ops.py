@@ -154,6 +154,7 @@ def float_ops(t):
     for other in ("i8", "i16", "i32", "i64"):
         yield f"arith.fptosi %a : {t} to {other}", other, "np.where(abs(a) < 128, a, SKIP)"
         yield f"arith.fptoui %a : {t} to {other}", other, "np.where(abs(a - 60) < 61, a, SKIP)"
+    yield f"arith.fptoui %a : {t} to i1", "i1", "np.where(abs(a - 0.5) < 1, np.trunc(a), SKIP)"
     yield f"math.copysign %a, %b : {t}", t, "np.where(b == b, np.copysign(a, b), SKIP)"
     yield f"math.fma %a, %b, %a : {t}", t, "a * b + a"
     yield f"math.clampf %a to [%b, %b] : {t}", t, "np.where(a == a, b, SKIP)"
