@@ -42,20 +42,33 @@ static MlirValue to_words(const KilnTiles *t, int side, MlirValue matrix) {
   return vector;
 }
 
+static MlirValue element_in_word(const KilnTiles *t, MlirValue word, int64_t i) {
+  KilnBuilder *b = t->b;
+  MlirType element = element_of(t);
+  int64_t per_word = 4 / kiln_type_bytes(element);
+  if (per_word == 1)
+    return kiln_value(b, "spirv.Bitcast", element, word);
+  if (!mlirTypeIsABF16(element))
+    return kiln_composite_extract(
+        b, kiln_value(b, "spirv.Bitcast", kiln_vector_type(per_word, element), word), element, i);
+  // NVIDIA's driver sees through this shift, but takes a vector of bf16 apart and rebuilds it.
+  word = kiln_binary(b, "arith.shrui", word, kiln_integer(b, kiln_int_type(b, 32), 16 * i));
+  return kiln_value(b, "spirv.Bitcast", element,
+                    kiln_value(b, "arith.trunci", kiln_int_type(b, 16), word));
+}
+
 static MlirValue from_words(const KilnTiles *t, int side, MlirValue words) {
   KilnBuilder *b = t->b;
-  MlirType element = element_of(t), type = kiln_matrix_operand_type(t, side);
-  int64_t per_word = 4 / kiln_type_bytes(element);
+  MlirType type = kiln_matrix_operand_type(t, side);
+  int64_t per_word = 4 / kiln_type_bytes(element_of(t));
   MlirValue matrix = kiln_result(kiln_build(b, "spirv.Undef", .results = {&type, 1}));
-  for (int64_t word = 0; word < lane_words(t, side); word++) {
-    MlirValue parts =
-        kiln_value(b, "spirv.Bitcast", per_word > 1 ? kiln_vector_type(per_word, element) : element,
-                   kiln_extract(b, words, word_in_slot(t, side, word)));
+  for (int64_t index = 0; index < lane_words(t, side); index++) {
+    MlirValue word = kiln_extract(b, words, word_in_slot(t, side, index));
     for (int64_t i = 0; i < per_word; i++)
-      matrix = kiln_result(kiln_build(
-          b, "spirv.CompositeInsert",
-          KILN_VALUES(per_word > 1 ? kiln_composite_extract(b, parts, element, i) : parts, matrix),
-          {&type, 1}, KILN_ATTRS({"indices", kiln_composite_position(b, word * per_word + i)})));
+      matrix = kiln_result(
+          kiln_build(b, "spirv.CompositeInsert", KILN_VALUES(element_in_word(t, word, i), matrix),
+                     {&type, 1},
+                     KILN_ATTRS({"indices", kiln_composite_position(b, index * per_word + i)})));
   }
   return matrix;
 }
@@ -137,10 +150,8 @@ static void fetch_step(const KilnTiles *t, MlirValue step, MlirValue *out_units)
     const KilnStaging *staging = &t->staging[side];
     for (int64_t i = 0; i < t->g.units[side]; i++) {
       MlirValue unit = kiln_plus(t->b, t->worker[side], i * t->config->workers[side]);
-      *out_units++ = from_words(t, side,
-                                kiln_build_vector_load(t->b, staging->packed,
-                                                       lane_address(t, staging, step, unit),
-                                                       lane_words(t, side)));
+      *out_units++ = kiln_build_vector_load(t->b, staging->packed,
+                                            lane_address(t, staging, step, unit), lane_words(t, side));
     }
   }
 }
@@ -210,6 +221,8 @@ void kiln_emit_fragment_loop(KilnTiles *t, MlirValue *sums) {
   for (int64_t step = ahead; step < steps + ahead; step++) {
     MlirValue wanted = kiln_plus(b, kiln_times(b, turn, steps), step);
     fetch_step(t, step < steps ? wanted : kiln_at_most(b, wanted, last), queue + ahead * set);
+    for (int64_t i = 0; i < set; i++)
+      queue[i] = from_words(t, i >= t->g.units[0], queue[i]);
     kiln_multiply_units(t, queue, queue + t->g.units[0], carried);
     memmove(queue, queue + set, (size_t)(ahead * set) * sizeof *queue);
   }

@@ -22,7 +22,7 @@ static const Design designs[] = {
     {KILN_FORM_SHARED, {2, 4}, {2, 2}, 8, 1, 1},    {KILN_FORM_SHARED, {2, 2}, {2, 2}, 4, 1, 1},
     {KILN_FORM_SHARED, {2, 2}, {2, 2}, 16, 1, 1},   {KILN_FORM_SHARED, {1, 4}, {1, 4}, 8, 1, 1},
     {KILN_FORM_SHARED, {4, 1}, {4, 1}, 8, 1, 1},    {KILN_FORM_SHARED, {1, 1}, {1, 1}, 2, 1, 1},
-    {KILN_FORM_SIMT, {32, 32}, {8, 16}, 8, 1, 2},   {KILN_FORM_SIMT, {32, 32}, {16, 16}, 16, 1, 2},
+    {KILN_FORM_SIMT, {32, 32}, {16, 16}, 16, 1, 2},
     {KILN_FORM_SIMT, {32, 16}, {16, 8}, 8, 1, 2},   {KILN_FORM_SIMT, {16, 32}, {8, 16}, 8, 1, 2},
     {KILN_FORM_SIMT, {16, 16}, {8, 8}, 16, 2, 2},   {KILN_FORM_SIMT, {16, 16}, {8, 16}, 16, 1, 2},
     {KILN_FORM_SIMT, {8, 16}, {4, 16}, 16, 2, 2},   {KILN_FORM_SIMT, {8, 8}, {8, 8}, 16, 4, 1},
@@ -32,7 +32,7 @@ static const Design designs[] = {
 
 // Below these sizes, tiles of the result would be mostly padding.
 enum { STREAM_ROWS = 2, STREAM_ROWS_WITHOUT_MATRICES = 4, STREAM_RESULTS = 64 };
-enum { SHORTEST_SPLIT = 128 };
+enum { SHORTEST_SPLIT = 128, LONG_STREAM = 8192 };
 
 typedef struct {
   const KilnProblem *problem;
@@ -196,8 +196,8 @@ KilnStatus kiln_plan(const KilnProblem *problem, const KilnDeviceInfo *device,
     }
     search_designs(&search, shape, false);
   }
-  for (int64_t threads = 256; threads && !search.best.form && fixed.form <= KILN_FORM_STREAM;
-       threads /= 2)
+  for (int64_t threads = problem->k >= LONG_STREAM ? 512 : 256;
+       threads && !search.best.form && fixed.form <= KILN_FORM_STREAM; threads /= 2)
     try_stream(&search, threads);
   if (!search.best.form)
     return search.refusal;
