@@ -114,6 +114,28 @@ static void stop_updating(MlirOperation op) {
     kiln_linalg_read_through_inputs(op);
 }
 
+// Upstream discards an output that the body doesn't read, even if the op writes only a part of it.
+// A choice that always takes the new value, but that nothing folds, counts as a read.
+static void keep_partial_outputs(MlirOperation op) {
+  if (!is_on_tensors(op) || !kiln_op_is(op, "linalg.generic") || !kiln_linalg_loop_count(op))
+    return;
+  MlirOperation yield = mlirBlockGetTerminator(kiln_body(op));
+  KilnBuilder b = kiln_builder_before(yield);
+  for (int i = 0; i < mlirOperationGetNumResults(op); i++) {
+    int output = kiln_linalg_input_count(op) + i;
+    MlirAffineMap map = kiln_linalg_map(op, output);
+    if (kiln_linalg_reads(op, output) || mlirAffineMapIsProjectedPermutation(map))
+      continue;
+    MlirValue index =
+        kiln_result(kiln_build(&b, "linalg.index", .results = KILN_TYPES(kiln_index_type(&b)),
+                               .attrs = KILN_ATTRS({"dim", kiln_int_attr(&b, 64, 0)})));
+    MlirValue always = kiln_compare(&b, "sge", index, kiln_index(&b, 0));
+    mlirOperationSetOperand(yield, i,
+                            kiln_select(&b, always, kiln_operand(yield, i),
+                                        mlirBlockGetArgument(kiln_body(op), output)));
+  }
+}
+
 static void prepare_op(MlirOperation op) {
   bool is_unsigned[2];
   if (!is_on_tensors(op) || kiln_op_is(op, "linalg.fill"))
@@ -197,6 +219,7 @@ KilnStatus kiln_fuse_tensors(const KilnPassCall *call) {
   KILN_TRY(kiln_run_passes(call, "convert-elementwise-to-linalg"));
   KILN_TRY(kiln_rewrite_each(root, "tensor.splat", splat_to_fill, NULL));
   rewrite_structured(root, stop_updating);
+  rewrite_structured(root, keep_partial_outputs);
   rewrite_structured(root, prepare_op);
   KILN_TRY(kiln_run_passes_for(call, "linalg.generic", "linalg-fuse-elementwise-ops"));
   KILN_TRY(kiln_rewrite_each(root, "builtin.unrealized_conversion_cast", remove_fence, NULL));

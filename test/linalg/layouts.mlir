@@ -73,3 +73,16 @@ func.func @reshape(%x: tensor<6x6xf32>) -> tensor<9x4xf32> {
   %r = arith.negf %s : tensor<9x4xf32>
   return %r : tensor<9x4xf32>
 }
+
+// The elements that an op doesn't write keep their values.
+// NUMPY: -put(o, np.s_[::2], x), put(square, (range(8), range(8)), x)
+func.func @partial_outputs(%x: tensor<8xi32>, %o: tensor<15xi32>, %square: tensor<8x8xi32>) -> (tensor<15xi32>, tensor<8x8xi32>) {
+  %r:2 = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (2 * i)>, affine_map<(i) -> (i, i)>], iterator_types = ["parallel"]}
+      ins(%x : tensor<8xi32>) outs(%o, %square : tensor<15xi32>, tensor<8x8xi32>) {
+  ^bb0(%a: i32, %b: i32, %c: i32):
+    linalg.yield %a, %a : i32, i32
+  } -> (tensor<15xi32>, tensor<8x8xi32>)
+  %zeros = arith.constant dense<0> : tensor<15xi32>
+  %n = arith.subi %zeros, %r#0 : tensor<15xi32>
+  return %n, %r#1 : tensor<15xi32>, tensor<8x8xi32>
+}
