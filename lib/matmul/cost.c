@@ -13,6 +13,8 @@ static const double STAGED_BYTE = 17.8e-6, FRAGMENT_BYTE = 6.1e-6, UNALIGNED_ELE
 static const double TURN_LATENCY = 0.19, UNALIGNED_LATENCY = 9e-3;
 static const double FINISH_LATENCY = 0.83, FINISHED_ELEMENT = 126e-6, RAGGED_LATENCY = 74e-3;
 static const double PARTIAL_SUM = 150e-6, PACKED_BYTE = 133e-6;
+// A tile's rows of bytes are shorter than a cache line, which costs this share of a gather.
+static const double SHORT_ROW_SHARE = 0.1;
 
 // What a compute unit holds at once.
 enum { SHARED_BYTES = 64 << 10, REGISTERS = 64 << 10, SCHEDULERS = 4 };
@@ -45,7 +47,8 @@ static Traffic traffic_of(const KilnProblem *problem, const KilnConfig *config,
     // Matrix units take bytes only along K, so the driver gathers the others one at a time.
     bool gathered = !operand->aligned || (bytes == 1 && !operand->k_major);
     traffic.staged_bytes += elements * bytes;
-    traffic.unaligned_elements += gathered && !packed ? elements : 0;
+    if (!packed)
+      traffic.unaligned_elements += elements * (gathered ? 1 : bytes == 1 ? SHORT_ROW_SHARE : 0);
     if (packed && !operand->constant)
       traffic.packed_bytes +=
           elements * bytes * (double)(g->turns * g->splits) *

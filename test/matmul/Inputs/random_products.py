@@ -1,4 +1,4 @@
-"""Checks seeded random shapes, types and configs of one kernel form: random_products.py FORM SEED COUNT."""
+"""Checks random shapes, types and configs of a kernel form. Takes FORM SEED COUNT."""
 
 import random
 import subprocess
