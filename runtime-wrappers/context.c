@@ -80,11 +80,22 @@ void *kiln_context_allocate(KilnContext *context, int64_t bytes) {
   return data;
 }
 
-void kiln_context_free(KilnContext *context, void *data) {
+static void forget(KilnContext *context, void *data) {
   kiln_memory_forget(context->memory, data);
   kiln_map_remove(&context->allocations, data);
   kiln_map_remove(&context->live_temporaries, data);
+}
+
+void kiln_context_free(KilnContext *context, void *data) {
+  forget(context, data);
   free(data);
+}
+
+bool kiln_context_disown(KilnContext *context, void *data) {
+  bool is_owned = kiln_map_get(&context->allocations, data) != NULL;
+  if (is_owned)
+    forget(context, data);
+  return is_owned;
 }
 
 void kiln_context_free_all(KilnContext *context) {

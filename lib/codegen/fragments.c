@@ -65,10 +65,9 @@ static MlirValue from_words(const KilnTiles *t, int side, MlirValue words) {
   for (int64_t index = 0; index < lane_words(t, side); index++) {
     MlirValue word = kiln_extract(b, words, word_in_slot(t, side, index));
     for (int64_t i = 0; i < per_word; i++)
-      matrix = kiln_result(
-          kiln_build(b, "spirv.CompositeInsert", KILN_VALUES(element_in_word(t, word, i), matrix),
-                     {&type, 1},
-                     KILN_ATTRS({"indices", kiln_composite_position(b, index * per_word + i)})));
+      matrix = kiln_result(kiln_build(
+          b, "spirv.CompositeInsert", KILN_VALUES(element_in_word(t, word, i), matrix), {&type, 1},
+          KILN_ATTRS({"indices", kiln_composite_position(b, index * per_word + i)})));
   }
   return matrix;
 }
@@ -150,8 +149,8 @@ static void fetch_step(const KilnTiles *t, MlirValue step, MlirValue *out_units)
     const KilnStaging *staging = &t->staging[side];
     for (int64_t i = 0; i < t->g.units[side]; i++) {
       MlirValue unit = kiln_plus(t->b, t->worker[side], i * t->config->workers[side]);
-      *out_units++ = kiln_build_vector_load(t->b, staging->packed,
-                                            lane_address(t, staging, step, unit), lane_words(t, side));
+      *out_units++ = kiln_build_vector_load(
+          t->b, staging->packed, lane_address(t, staging, step, unit), lane_words(t, side));
     }
   }
 }

@@ -101,8 +101,16 @@ static KilnStatus take_results(Call *call, char *returned, KilnArray *out_result
     if (result->kind != KILN_SCALAR)
       view = kiln_memref_view((KilnMemref){result->rank, view.data}, result->element);
     KILN_TRY(kiln_session_fetch(call->program->module->session, &view));
-    KILN_TRY(kiln_array_clone(&view, &out_results[i]));
+    out_results[i] = view;
     offset += result_bytes(result);
+  }
+  // Results may share memory, so none leaves the context until all are fetched.
+  for (int i = 0; i < signature->result_count; i++) {
+    KilnArray view = out_results[i];
+    if (kiln_array_is_row_major(&view) && kiln_context_disown(call->program->context, view.data))
+      out_results[i].allocation = view.data;
+    else
+      KILN_TRY(kiln_array_clone(&view, &out_results[i]));
   }
   return KILN_OK;
 }

@@ -22,12 +22,12 @@ static const Design designs[] = {
     {KILN_FORM_SHARED, {2, 4}, {2, 2}, 8, 1, 1},    {KILN_FORM_SHARED, {2, 2}, {2, 2}, 4, 1, 1},
     {KILN_FORM_SHARED, {2, 2}, {2, 2}, 16, 1, 1},   {KILN_FORM_SHARED, {1, 4}, {1, 4}, 8, 1, 1},
     {KILN_FORM_SHARED, {4, 1}, {4, 1}, 8, 1, 1},    {KILN_FORM_SHARED, {1, 1}, {1, 1}, 2, 1, 1},
-    {KILN_FORM_SIMT, {32, 32}, {16, 16}, 16, 1, 2},
-    {KILN_FORM_SIMT, {32, 16}, {16, 8}, 8, 1, 2},   {KILN_FORM_SIMT, {16, 32}, {8, 16}, 8, 1, 2},
-    {KILN_FORM_SIMT, {16, 16}, {8, 8}, 16, 2, 2},   {KILN_FORM_SIMT, {16, 16}, {8, 16}, 16, 1, 2},
-    {KILN_FORM_SIMT, {8, 16}, {4, 16}, 16, 2, 2},   {KILN_FORM_SIMT, {8, 8}, {8, 8}, 16, 4, 1},
-    {KILN_FORM_SIMT, {4, 16}, {2, 16}, 16, 4, 1},   {KILN_FORM_SIMT, {16, 4}, {16, 2}, 16, 4, 1},
-    {KILN_FORM_SIMT, {4, 4}, {4, 4}, 8, 8, 1},      {KILN_FORM_SIMT, {4, 4}, {4, 4}, 8, 1, 1},
+    {KILN_FORM_SIMT, {32, 32}, {16, 16}, 16, 1, 2}, {KILN_FORM_SIMT, {32, 16}, {16, 8}, 8, 1, 2},
+    {KILN_FORM_SIMT, {16, 32}, {8, 16}, 8, 1, 2},   {KILN_FORM_SIMT, {16, 16}, {8, 8}, 16, 2, 2},
+    {KILN_FORM_SIMT, {16, 16}, {8, 16}, 16, 1, 2},  {KILN_FORM_SIMT, {8, 16}, {4, 16}, 16, 2, 2},
+    {KILN_FORM_SIMT, {8, 8}, {8, 8}, 16, 4, 1},     {KILN_FORM_SIMT, {4, 16}, {2, 16}, 16, 4, 1},
+    {KILN_FORM_SIMT, {16, 4}, {16, 2}, 16, 4, 1},   {KILN_FORM_SIMT, {4, 4}, {4, 4}, 8, 8, 1},
+    {KILN_FORM_SIMT, {4, 4}, {4, 4}, 8, 1, 1},
 };
 
 // Below these sizes, tiles of the result would be mostly padding.

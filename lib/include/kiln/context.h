@@ -49,6 +49,8 @@ KilnStatus kiln_context_take_status(KilnContext *context);
 
 // Frees all memory that the program allocated and didn't free.
 void kiln_context_free_all(KilnContext *context);
+// If `data` is one of the context's allocations, it becomes the caller's to free.
+bool kiln_context_disown(KilnContext *context, void *data);
 
 // The rest is for compiled code.
 
