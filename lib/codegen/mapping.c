@@ -73,6 +73,8 @@ KilnMapping kiln_mapping_choose(const KilnNest *nest, const KilnDeviceInfo *devi
   int64_t threads = kiln_min(kiln_min(WORKGROUP, device->max_threads), device->max_block[0]);
   // A thread's totals take up to 32 bytes on their way through shared memory.
   threads = kiln_next_power_of_two(kiln_min(threads, device->max_shared_bytes / 32) + 1) / 2;
+  if (threads < 1)
+    threads = 1;
   KilnMapping mapping = {.tiles = threads, 1, 1, 1, kiln_nest_result(nest)};
   if (nest->combiner)
     map_reduction(nest, device, &mapping);
