@@ -16,10 +16,10 @@ static void decorate_buffer(const KilnKernelMemory *memory, const KilnRoot *root
   KilnBuilder b = kiln_builder_before(variable);
   kiln_set_attr(variable, "descriptor_set", kiln_int_attr(&b, 32, 0));
   kiln_set_attr(variable, "binding", kiln_int_attr(&b, 32, root->number));
-  if (!kiln_has_attr(memory->kernel, KILN_GENERATED)) {
-    // A user may pass one buffer twice.
+  if (!kiln_has_attr(memory->kernel, KILN_GENERATED) || root->is_written) {
+    // A user may pass one buffer twice, and any buffer has a variable for each width of access.
     kiln_set_flag(variable, "aliased");
-  } else if (!root->is_written) {
+  } else {
     kiln_set_flag(variable, "non_writable");
     kiln_set_flag(variable, "restrict");
   }
@@ -36,10 +36,12 @@ static MlirOperation declare_root(KilnKernelMemory *memory, KilnBuilder *b, cons
     name = kiln_format("memory%d_%s", root->number, item_text);
   MlirOperation variable = kiln_lookup(kiln_parent(memory->kernel, "gpu.module"), name);
   if (!variable.ptr) {
+    // Each buffer has a struct of its own. NVIDIA's driver spreads NonWritable to every variable of
+    // a type, and then hoists loads above stores.
     MlirType pointee =
         kiln_root_is_buffer(root)
-            ? kiln_parse_type(b, "!spirv.struct<(!spirv.rtarray<%s, stride=%d> [0])>", item_text,
-                              (int)bytes)
+            ? kiln_parse_type(b, "!spirv.struct<%s_block, (!spirv.rtarray<%s, stride=%d> [0])>",
+                              name, item_text, (int)bytes)
         : strcmp(root->storage, "PushConstant") == 0
             ? kiln_parse_type(b, "!spirv.struct<(!spirv.array<%d x i32, stride=4> [0])>",
                               (int)count)

@@ -1,4 +1,8 @@
 // RUN: %python -m against_numpy %s
+// RUN: kiln-run %s -e ordered --emit=spvasm | FileCheck %s
+
+// A read-only buffer must not share its type with a written one, or NVIDIA's driver sums wrongly.
+// CHECK-COUNT-2: OpTypeStruct %_runtimearr_uint
 
 #id = affine_map<(i, j) -> (i, j)>
 #row = affine_map<(i, j) -> (i)>
