@@ -5,7 +5,9 @@
 
 #include "support/integers.h"
 
-enum { THREADS = 256, MAX_BLOCK = 64, ROW_CHUNKS = 4 };
+// A thread that moves more elements than MAX_BLOCK scatters its stores, which costs more than
+// narrow loads do.
+enum { THREADS = 256, MAX_BLOCK = 16, ROW_CHUNKS = 4 };
 
 typedef struct {
   bool from_k_major, to_k_major;
