@@ -1,5 +1,6 @@
-"""Times launches, bandwidth-bound programs and small models through kiln-run, beside PyTorch."""
+"""Times launches, bandwidth-bound programs and small models through kiln-run, beside peers."""
 
+import argparse
 import importlib
 import importlib.util
 import json
@@ -12,7 +13,7 @@ from typing import Any
 
 HERE = Path(__file__).parent
 BIG, BIG_BYTES = "8192x8192xf32", 4 * 8192**2
-LAUNCHES = 1000
+LAUNCHES, IREE_REPEATS = 1000, 20
 # The function, its inputs, its result, and how many large arrays it reads and writes.
 STREAMS = [
     ("chain", [f"{BIG}=2", f"{BIG}=7"], f"{BIG}=4", 3),
@@ -51,6 +52,28 @@ def torch_seconds(torch: Any, run: Callable[..., Any], shapes: list[str]) -> flo
     return (time.perf_counter() - start) / calls
 
 
+def iree_seconds(module: Path, source: str, function: str, inputs: list[str], result: str) -> float:
+    """Reuses a compiled module, so that a machine with only IREE's runtime can time it."""
+
+    def tool(*command: str) -> str:
+        return subprocess.run(
+            command, input=source, text=True, capture_output=True, check=True
+        ).stdout
+
+    if not module.exists():
+        module.parent.mkdir(parents=True, exist_ok=True)
+        target = ["--iree-hal-target-device=vulkan", "--iree-vulkan-target=ampere"]
+        repeat = f"--iree-hal-benchmark-dispatch-repeat-count={IREE_REPEATS}"
+        tool("iree-compile", "-", *target, repeat, f"-o={module}")
+    call = ["--device=vulkan", f"--module={module}", f"--function={function}"]
+    call += [f"--input={array}" for array in inputs]
+    tool("iree-run-module", *call, f"--expected_output={result}")
+    call += [f"--batch_size={IREE_REPEATS}", "--time_unit=us", "--benchmark_format=json"]
+    return (
+        float(json.loads(tool("iree-benchmark-module", *call))["benchmarks"][0]["real_time"]) / 1e6
+    )
+
+
 def time_launches() -> None:
     source = (HERE / "launches.mlir").read_text()
     for function in ("synchronous", "queued"):
@@ -67,7 +90,7 @@ def time_streams(torch: Any) -> None:
         print(f"{function}: {rate / 1e9:.0f} GB/s, {rate / copy_rate:.0%} of copy")
 
 
-def time_models(torch: Any, tokens: int, width: int, hidden: int, heads: int) -> None:
+def time_models(torch: Any, iree: Path, tokens: int, width: int, hidden: int, heads: int) -> None:
     template = string.Template((HERE / "models.mlir").read_text())
     source = template.substitute(tokens=tokens, width=width, hidden=hidden, heads=heads)
     per_head = f"{heads}x{tokens}x64"
@@ -87,17 +110,29 @@ def time_models(torch: Any, tokens: int, width: int, hidden: int, heads: int) ->
     ]
     for function, shapes, result, eager in models:
         inputs = [f"{shape}xf16={2**-6}" for shape in shapes]
-        seconds = kiln(source, function, inputs, f"{shapes[0]}xf16={result}")["seconds"]
+        expected = f"{shapes[0]}xf16={result}"
+        seconds = kiln(source, function, inputs, expected)["seconds"]
         peer = f", PyTorch {torch_seconds(torch, eager, shapes) * 1e6:.1f} us" if torch else ""
+        try:
+            module = iree / f"{tokens}.vmfb"
+            peer += (
+                f", IREE {iree_seconds(module, source, function, inputs, expected) * 1e6:.1f} us"
+            )
+        except FileNotFoundError as error:
+            peer += f", IREE skipped: {error}"
+        except subprocess.CalledProcessError as error:
+            peer += f", IREE failed: {(error.stderr or error.stdout)[:200]!r}"
         print(f"{function}, {tokens} tokens: {seconds * 1e6:.1f} us{peer}")
 
 
 def main() -> None:
-    torch = find_torch()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("iree", type=Path, help="the folder that keeps IREE's compiled modules")
+    iree, torch = parser.parse_args().iree, find_torch()
     time_launches()
-    time_models(torch, *SMALL_MODEL)
+    time_models(torch, iree, *SMALL_MODEL)
     if torch:
-        time_models(torch, *LARGE_MODEL)
+        time_models(torch, iree, *LARGE_MODEL)
         time_streams(torch)
     else:
         print("skipped, for want of PyTorch with CUDA: the large models and the bandwidth cases")
