@@ -10,7 +10,10 @@ func.func @mlp(%x: !tokens, %up: !up, %down: !down) -> !tokens {
   %he = tensor.empty() : !hidden
   %hz = linalg.fill ins(%zero : f16) outs(%he : !hidden) -> !hidden
   %h = linalg.matmul ins(%x, %up : !tokens, !up) outs(%hz : !hidden) -> !hidden
-  %relu = linalg.max ins(%h, %hz : !hidden, !hidden) outs(%he : !hidden) -> !hidden
+  %relu = linalg.map ins(%h : !hidden) outs(%he : !hidden) (%value: f16, %unused: f16) {
+    %positive = arith.maximumf %value, %zero : f16
+    linalg.yield %positive : f16
+  }
   %ye = tensor.empty() : !tokens
   %yz = linalg.fill ins(%zero : f16) outs(%ye : !tokens) -> !tokens
   %y = linalg.matmul ins(%relu, %down : !hidden, !down) outs(%yz : !tokens) -> !tokens

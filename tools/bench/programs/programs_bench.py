@@ -57,7 +57,7 @@ def iree_seconds(module: Path, source: str, function: str, inputs: list[str], re
 
     def tool(*command: str) -> str:
         return subprocess.run(
-            command, input=source, text=True, capture_output=True, check=True
+            command, input=source, text=True, capture_output=True, check=True, timeout=60
         ).stdout
 
     if not module.exists():
@@ -118,7 +118,7 @@ def time_models(torch: Any, iree: Path, tokens: int, width: int, hidden: int, he
             peer += (
                 f", IREE {iree_seconds(module, source, function, inputs, expected) * 1e6:.1f} us"
             )
-        except FileNotFoundError as error:
+        except (FileNotFoundError, subprocess.TimeoutExpired) as error:
             peer += f", IREE skipped: {error}"
         except subprocess.CalledProcessError as error:
             peer += f", IREE failed: {(error.stderr or error.stdout)[:200]!r}"
