@@ -109,8 +109,8 @@ void kiln_emit_fragment_pack(const KilnTiles *product, int side) {
   int64_t tiles = kiln_tile_count(&t, side), turns = t.padded_k / staging.depth;
   int64_t units = staging.rows / t.g.unit[side], steps = staging.depth / t.g.unit_k;
   int64_t subgroups = kiln_alignment_of(
-      units * steps,
-      kiln_next_power_of_two(kiln_min(PACK_THREADS, t.e->device->max_threads) / lanes));
+      units * steps, kiln_next_power_of_two(
+                         kiln_min(PACK_THREADS, kiln_device_max_row_threads(t.e->device)) / lanes));
   int64_t workgroups = t.contraction.batch.extent * tiles * turns;
   MlirValue packed = product->staging[side].packed;
 

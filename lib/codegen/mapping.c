@@ -70,7 +70,7 @@ static void map_reduction(const KilnNest *nest, const KilnDeviceInfo *device,
 }
 
 KilnMapping kiln_mapping_choose(const KilnNest *nest, const KilnDeviceInfo *device) {
-  int64_t threads = kiln_min(kiln_min(WORKGROUP, device->max_threads), device->max_block[0]);
+  int64_t threads = kiln_min(WORKGROUP, kiln_device_max_row_threads(device));
   // A thread's totals take up to 32 bytes on their way through shared memory.
   threads = kiln_next_power_of_two(kiln_min(threads, device->max_shared_bytes / 32) + 1) / 2;
   if (threads < 1)

@@ -56,8 +56,7 @@ void kiln_emit_pack(const KilnTiles *product, int side) {
   int64_t blocks = t.contraction.batch.extent * tiles * tile / block_rows * k_blocks;
   MlirValue packed = product->staging[side].packed;
 
-  int64_t threads =
-      kiln_min(THREADS, kiln_min(t.e->device->max_threads, t.e->device->max_block[0]));
+  int64_t threads = kiln_min(THREADS, kiln_device_max_row_threads(t.e->device));
   KilnIds ids =
       kiln_begin_launch(t.e, kiln_ceil_div(blocks, threads), threads, side ? "_pack_b" : "_pack_a");
   MlirValue rest = kiln_scale_add(b, ids.workgroup, threads, ids.thread);

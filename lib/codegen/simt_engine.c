@@ -4,7 +4,7 @@
 
 #include "support/integers.h"
 
-enum { UNIT = 4 };
+enum { UNIT = KILN_SIMT_UNIT };
 
 static MlirType accumulator(const KilnTiles *t) {
   return t->e->nest->accumulator;

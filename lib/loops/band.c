@@ -86,7 +86,7 @@ MlirOperation kiln_launch_band(const KilnMapping *mapping) {
   int64_t count = INT32_MAX;
   bool is_static = kiln_constant_of(total, &count);
   int jam = count >= LONG_BAND && !kiln_find(loop, "scf.for|scf.while").ptr ? JAM : 1;
-  int64_t threads = kiln_min(mapping->device->max_threads, mapping->device->max_block[0]);
+  int64_t threads = kiln_device_max_row_threads(mapping->device);
   threads = kiln_max(kiln_min(kiln_min(threads, KILN_USUAL_THREADS), count), 1);
   int64_t chunk = threads * jam;
   *b = kiln_builder_before(loop);

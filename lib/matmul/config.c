@@ -1,4 +1,4 @@
-#include "kiln/config.h"
+#include "matmul/plan.h"
 
 #include "support/memory.h"
 #include "support/text.h"
@@ -98,19 +98,23 @@ KilnStatus kiln_config_parse(const char *text, KilnConfig *config) {
   return status;
 }
 
-char *kiln_config_print(const KilnConfig *config) {
-  KilnText text;
-  FILE *out = kiln_text_open(&text);
-  const char *separator = "";
+void kiln_config_write(const KilnConfig *config, bool as_attributes, FILE *out) {
+  const char *separator = "", *space = as_attributes ? " " : "", *quote = as_attributes ? "\"" : "";
   for (const KilnKnob *knob = kiln_knobs; knob->name; knob++) {
     int64_t value = *kiln_knob_value(knob, config);
     if (!value || (config->form && !(knob->forms >> config->form & 1)))
       continue;
+    fprintf(out, "%s%s%s=%s", separator, knob->name, space, space);
     if (knob->words)
-      fprintf(out, "%s%s=%s", separator, knob->name, knob->words[value - 1]);
+      fprintf(out, "%s%s%s", quote, knob->words[value - 1], quote);
     else
-      fprintf(out, "%s%s=%" PRId64, separator, knob->name, value);
-    separator = ",";
+      fprintf(out, "%" PRId64, value);
+    separator = as_attributes ? ", " : ",";
   }
+}
+
+char *kiln_config_print(const KilnConfig *config) {
+  KilnText text;
+  kiln_config_write(config, false, kiln_text_open(&text));
   return kiln_text_close(&text);
 }

@@ -7,7 +7,7 @@
 
 // These bound the size of the unrolled code, well past what fits any register file.
 enum { MAX_UNROLLED_PRODUCTS = 1024, MAX_STAGED_WORDS = 256, MAX_STREAM_PRODUCTS = 4096 };
-enum { SIMT_UNIT = 4, PREFERRED_SLAB_WORDS = 4608 };
+enum { PREFERRED_SLAB_WORDS = 4608 };
 
 KilnElement kiln_problem_accumulator(const KilnProblem *problem) {
   if (kiln_element_bytes(problem->result) == 8)
@@ -51,7 +51,8 @@ KilnGeometry kiln_units_of(const KilnProblem *problem, const KilnDeviceInfo *dev
   if (config->form >= KILN_FORM_SHARED)
     return (KilnGeometry){true, {config->matrix[0], config->matrix[1]}, config->matrix_k};
   if (config->form == KILN_FORM_SIMT)
-    return (KilnGeometry){false, {SIMT_UNIT, SIMT_UNIT}, uses_integer_dot(problem, device) ? 4 : 1};
+    return (KilnGeometry){
+        false, {KILN_SIMT_UNIT, KILN_SIMT_UNIT}, uses_integer_dot(problem, device) ? 4 : 1};
   return (KilnGeometry){false, {1, 1}, 1};
 }
 

@@ -5,7 +5,15 @@
 #include "kiln/config.h"
 #include "kiln/device_info.h"
 
+#include <stdio.h>
+
 enum { KILN_LHS, KILN_RHS };
+
+// The side of a thread's square of sums in form=simt.
+enum { KILN_SIMT_UNIT = 4 };
+
+// Writes what kiln_config_print gives, or the same knobs as the entries of an MLIR dictionary.
+void kiln_config_write(const KilnConfig *config, bool as_attributes, FILE *out);
 
 typedef struct {
   KilnElement element;

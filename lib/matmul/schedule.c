@@ -16,20 +16,6 @@ void kiln_schedule_write_closing(FILE *out) {
   fputs("    transform.yield\n  }\n}\n", out);
 }
 
-static void write_knobs(const KilnConfig *config, FILE *out) {
-  const char *separator = "";
-  for (const KilnKnob *knob = kiln_knobs; knob->name; knob++) {
-    int64_t value = *kiln_knob_value(knob, config);
-    if (!value || !(knob->forms >> config->form & 1))
-      continue;
-    if (knob->words)
-      fprintf(out, "%s%s = \"%s\"", separator, knob->name, knob->words[value - 1]);
-    else
-      fprintf(out, "%s%s = %" PRId64, separator, knob->name, value);
-    separator = ", ";
-  }
-}
-
 // Tiling the last op to workgroups pulls the others in after it. Where M or N is several loops,
 // its tiles cut across them, which only a knob can say.
 static void write_tiling(const KilnNest *nest, KilnConfig *config, FILE *out) {
@@ -77,7 +63,7 @@ void kiln_schedule_write_part(const KilnNest *nest, const KilnConfig *config, FI
   KilnConfig knobs = *config;
   write_tiling(nest, &knobs, out);
   fputs("      %knobs = transform.param.constant {", out);
-  write_knobs(&knobs, out);
+  kiln_config_write(&knobs, true, out);
   fputs("} -> !transform.any_param\n"
         "      transform.annotate %kernel \"" KILN_CONFIG_ATTR
         "\" = %knobs : !op, !transform.any_param\n"

@@ -84,6 +84,11 @@ KilnStatus kiln_device_require(const KilnDeviceInfo *info, KilnFeature feature);
 // Succeeds unless a SPIR-V capability needs a feature that the device lacks.
 KilnStatus kiln_device_require_capability(const KilnDeviceInfo *info, uint32_t capability);
 
+// The most threads in a workgroup that extends along x alone.
+static inline int64_t kiln_device_max_row_threads(const KilnDeviceInfo *info) {
+  return info->max_threads < info->max_block[0] ? info->max_threads : info->max_block[0];
+}
+
 // Succeeds if the device can run workgroups of this size.
 KilnStatus kiln_device_check_block(const KilnDeviceInfo *info, const int64_t block[3]);
 
