@@ -21,15 +21,17 @@ STREAMS = [
     ("column_sums", [f"{BIG}=1"], "8192xf32=8192", 1),
     ("total", [f"{BIG}=1"], f"f32={8192**2}", 1),
     ("transpose", [f"{BIG}=3"], f"{BIG}=3", 2),
-    ("loops", [f"{BIG}=3", BIG], None, 2),
+    ("loops", [f"{BIG}=3", BIG], f"{BIG}=6", 2),
 ]
 SMALL_MODEL, LARGE_MODEL = (64, 256, 1024, 4), (2048, 4096, 16384, 32)
 
 
-def kiln(source: str, function: str, inputs: list[str], expected: str | None) -> dict[str, Any]:
+def kiln(
+    source: str, function: str, inputs: list[str], expected: str, *flags: str
+) -> dict[str, Any]:
     command = ["kiln-run", "-", "-e", function, "--benchmark", "--json"]
     command += [f"--input={array}" for array in inputs]
-    command += [f"--expected-output={expected}"] if expected else ["--map-loops"]
+    command += [f"--expected-output={expected}", *flags]
     output = subprocess.run(command, input=source, text=True, stdout=subprocess.PIPE, check=True)
     report: dict[str, Any] = json.loads(output.stdout.splitlines()[-1])
     return report
@@ -86,7 +88,9 @@ def time_streams(torch: Any) -> None:
     copy_rate = 2 * BIG_BYTES / torch_seconds(torch, torch.Tensor.copy_, ["8192x16384"] * 2)
     print(f"copy (PyTorch): {copy_rate / 1e9:.0f} GB/s")
     for function, inputs, expected, arrays in STREAMS:
-        rate = arrays * BIG_BYTES / kiln(source, function, inputs, expected)["seconds"]
+        rate = (
+            arrays * BIG_BYTES / kiln(source, function, inputs, expected, "--map-loops")["seconds"]
+        )
         print(f"{function}: {rate / 1e9:.0f} GB/s, {rate / copy_rate:.0%} of copy")
 
 

@@ -34,7 +34,7 @@ func.func @transpose(%a: !big) -> !big {
   return %r : !big
 }
 
-func.func @loops(%a: memref<8192x8192xf32>, %b: memref<8192x8192xf32>) {
+func.func @loops(%a: memref<8192x8192xf32>, %b: memref<8192x8192xf32>) -> memref<8192x8192xf32> {
   affine.for %i = 0 to 8192 {
     affine.for %j = 0 to 8192 {
       %x = affine.load %a[%i, %j] : memref<8192x8192xf32>
@@ -42,5 +42,5 @@ func.func @loops(%a: memref<8192x8192xf32>, %b: memref<8192x8192xf32>) {
       affine.store %y, %b[%i, %j] : memref<8192x8192xf32>
     }
   }
-  return
+  return %b : memref<8192x8192xf32>
 }
