@@ -103,6 +103,17 @@ static KilnStatus allocate_pooled(KilnDevice *device, size_t capacity, KilnBuffe
   return allocate(device, capacity, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, out_buffer);
 }
 
+void kiln_device_poison_new_buffers(KilnDevice *device, bool on) {
+  device->poisons_new_buffers = on;
+}
+
+static KilnStatus poison(KilnBuffer *buffer) {
+  KilnBatch *batch;
+  KILN_TRY(kiln_stream_prepare(buffer->device, &(KilnCommand){&(KilnBinding){buffer}, 1}, &batch));
+  buffer->device->vk.CmdFillBuffer(batch->commands, buffer->handle, 0, VK_WHOLE_SIZE, UINT32_MAX);
+  return KILN_OK;
+}
+
 KilnStatus kiln_buffer_create(KilnDevice *device, size_t size, KilnBuffer **out_buffer) {
   size_t largest = device->adapter.max_allocation_bytes;
   if (size > largest)
@@ -124,8 +135,12 @@ KilnStatus kiln_buffer_create(KilnDevice *device, size_t size, KilnBuffer **out_
   pool->live_bytes += buffer->capacity;
   if (pool->live_bytes > pool->peak_live_bytes)
     pool->peak_live_bytes = pool->live_bytes;
-  *out_buffer = buffer;
-  return KILN_OK;
+  KilnStatus status = device->poisons_new_buffers ? poison(buffer) : KILN_OK;
+  if (status)
+    kiln_buffer_destroy(buffer);
+  else
+    *out_buffer = buffer;
+  return status;
 }
 
 void kiln_buffer_destroy(KilnBuffer *buffer) {

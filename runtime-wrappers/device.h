@@ -11,6 +11,7 @@ struct KilnDevice {
   KilnAdapter adapter;
   VkDevice handle;
   KilnBufferPool pool;
+  bool poisons_new_buffers;
   KilnStream stream;
   KILN_LIST(KilnKernel *) kernels;
 };

@@ -18,7 +18,7 @@
 
 #define KILN_DEVICE_FUNCTIONS(X)                                                                   \
   X(AllocateCommandBuffers) X(AllocateDescriptorSets) X(AllocateMemory) X(BeginCommandBuffer)      \
-  X(BindBufferMemory) X(CmdBindDescriptorSets) X(CmdBindPipeline) X(CmdCopyBuffer) X(CmdDispatch)  \
+  X(BindBufferMemory) X(CmdBindDescriptorSets) X(CmdBindPipeline) X(CmdCopyBuffer) X(CmdFillBuffer) X(CmdDispatch)  \
   X(CmdPipelineBarrier) X(CmdPushConstants) X(CmdPushDescriptorSetKHR) X(CmdResetQueryPool)        \
   X(CmdWriteTimestamp) X(CreateBuffer) X(CreateCommandPool) X(CreateComputePipelines)              \
   X(CreateDescriptorPool) X(CreateDescriptorSetLayout) X(CreateFence) X(CreatePipelineCache)       \

@@ -16,6 +16,7 @@ config.environment["PATH"] = os.pathsep.join(
     [str(build / "bin"), str(mlir / "bin"), str(vulkan / "bin"), config.environment["PATH"]]
 )
 config.environment["XDG_CACHE_HOME"] = str(build / "test" / "cache")
+config.environment["KILN_DB"] = "none"
 config.environment["PYTHONPATH"] = str(source / "test" / "Inputs")
 config.environment["PYTHONDONTWRITEBYTECODE"] = "1"
 

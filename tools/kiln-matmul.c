@@ -14,7 +14,7 @@ static KilnWords config_texts;
 static KilnMatmul matmul = {.m = 256, .n = 256, .k = 256};
 static KilnOptions options;
 static KilnTargetFlags target = {.threads = 1};
-static KILN_LIST(KilnConfig) configs;
+static KILN_LIST(KilnOptions) configs; // The options, with each config in turn.
 
 static const KilnFlag flags[] = {
     {"type", "NAME", "lhs, rhs and result types, such as f16f16f32 (f32f32f32)", .text = &type},
@@ -41,6 +41,8 @@ static const KilnFlag flags[] = {
     {"config", "KNOB=VALUE,...", "fix knobs; repeat it to compare configs", .words = &config_texts},
     {"schedule", "FILE", "a transform script to use instead of Kiln's plan",
      .text = &options.schedule},
+    {"db", "FILE", "the tuning database whose winners are used, or none",
+     .text = &options.database},
     {"sweep", NULL, "try tiles of 8 to 128 in M and N", .on = &sweep},
     {"correctness", NULL, "compare every element, and skip the timing", .on = &correctness},
     {"seed", "NUMBER", "of the random operands (1)", .number = &seed},
@@ -63,12 +65,14 @@ static const KilnTool tool = {"kiln-matmul", "[FLAGS]",
                               flags, .print_more_help = print_knobs};
 
 static KilnStatus add_configs(const char *text) {
-  KilnConfig config = {.narrow = narrow ? KILN_YES : 0};
-  KILN_TRY(kiln_status_add_context(kiln_config_parse(text, &config), "--config"));
+  KilnOptions own = options;
+  KILN_TRY(kiln_status_add_context(kiln_options_set_config(&own, text), "--config"));
+  KILN_TRY(kiln_config_check_target(&own.config, target.is_cpu));
+  own.config.narrow = narrow && !own.config.narrow ? KILN_YES : own.config.narrow;
   for (int i = 0; i < (sweep ? 25 : 1); i++) {
     if (sweep)
-      config.tile[0] = 8 << i / 5, config.tile[1] = 8 << i % 5;
-    KILN_APPEND(configs, config);
+      own.config.tile[0] = 8 << i / 5, own.config.tile[1] = 8 << i % 5;
+    KILN_APPEND(configs, own);
   }
   return KILN_OK;
 }
@@ -76,12 +80,7 @@ static KilnStatus add_configs(const char *text) {
 static KilnStatus check_target_flags(void) {
   if (chain && (!target.is_cpu || matmul.bias_relu || stage))
     return kiln_error("--chain needs --target=cpu, and takes neither --bias-relu nor --emit");
-  bool has_knobs = sweep;
-  KILN_EACH (text, config_texts)
-    has_knobs |= **text != '\0';
-  return target.is_cpu && has_knobs
-             ? kiln_error("--config and --sweep set Vulkan's knobs; the CPU has none")
-             : KILN_OK;
+  return target.is_cpu && sweep ? kiln_error("--sweep is for --target=vulkan") : KILN_OK;
 }
 
 static KilnStatus read_flags(void) {
@@ -98,7 +97,7 @@ static KilnStatus read_flags(void) {
 typedef struct {
   char *config;
   double seconds, compile_seconds;
-  bool correct;
+  bool correct, tuned;
   int64_t scratch_bytes;
   KilnChainSeconds shares; // Of --chain.
 } Outcome;
@@ -110,12 +109,12 @@ static void print_outcome(const char *device, const Outcome *outcome) {
   if (json) {
     bool timed = outcome->correct && !correctness;
     json_t *object =
-        json_pack("{ss sI sI sI sI ss ss ss so so sf sb}", "type", type, "batch", (json_int_t)batch,
-                  "M", (json_int_t)matmul.m, "N", (json_int_t)matmul.n, "K", (json_int_t)matmul.k,
-                  "target", target.name, "device", device, "config", outcome->config, "seconds",
-                  timed ? json_real(outcome->seconds) : json_null(), "gops",
-                  timed ? json_real(gops) : json_null(), "compile_seconds",
-                  outcome->compile_seconds, "correct", outcome->correct);
+        json_pack("{ss sI sI sI sI ss ss ss so so sf sb sb}", "type", type, "batch",
+                  (json_int_t)batch, "M", (json_int_t)matmul.m, "N", (json_int_t)matmul.n, "K",
+                  (json_int_t)matmul.k, "target", target.name, "device", device, "config",
+                  outcome->config, "seconds", timed ? json_real(outcome->seconds) : json_null(),
+                  "gops", timed ? json_real(gops) : json_null(), "compile_seconds",
+                  outcome->compile_seconds, "correct", outcome->correct, "tuned", outcome->tuned);
     if (timed && !options.cpu)
       json_object_set_new(object, "scratch_bytes", json_integer(outcome->scratch_bytes));
     if (timed && chain)
@@ -131,9 +130,9 @@ static void print_outcome(const char *device, const Outcome *outcome) {
   else if (correctness)
     printf("%s%spass\n", configs.count > 1 ? outcome->config : "", configs.count > 1 ? ": " : "");
   else
-    printf("%.2f us, %.1f %s%s%s\n", 1e6 * outcome->seconds, gops,
+    printf("%.2f us, %.1f %s%s%s%s\n", 1e6 * outcome->seconds, gops,
            kiln_element_is_float(kiln_matmul_element(&matmul, KILN_MATMUL_C)) ? "GFLOP/s" : "GOP/s",
-           colon, outcome->config);
+           outcome->tuned ? ", tuned" : "", colon, outcome->config);
   if (outcome->correct && !correctness && chain)
     printf("pack %.1f%%, mmt4d %.1f%%, unpack %.1f%%\n", 100 * outcome->shares.pack,
            100 * outcome->shares.mmt4d, 100 * outcome->shares.unpack);
@@ -169,8 +168,8 @@ static KilnStatus run_config(KilnSession *session, const char *device, KilnMatmu
   if (!status && !correctness)
     status = kiln_program_time_kernels(program, data->arrays, data->array_count,
                                        1e-3 * (double)budget_ms, &outcome.seconds);
-  const KilnConfig *used = kiln_program_get_config(program);
-  outcome.config = kiln_config_print(used ? used : &options.config);
+  outcome.config = kiln_program_print_config(program);
+  outcome.tuned = kiln_program_is_tuned(program);
   if (!status || !kiln_status_is_located(status))
     print_outcome(device, &outcome);
   free(outcome.config);
@@ -199,13 +198,14 @@ static KilnStatus run_configs(KilnSession *session, const char *device, KilnMatm
   KILN_TRY(kiln_session_keep(session, &data->arrays[KILN_MATMUL_A]));
   KILN_TRY(kiln_session_keep(session, &data->arrays[KILN_MATMUL_B]));
   KILN_EACH (config, configs) {
-    options.config = *config;
+    options.config = config->config;
+    options.choices = config->choices;
     KilnStatus status = run_config(session, device, data);
     if (configs.count == 1)
       return status;
     if (status) {
-      char *asked = kiln_config_print(config);
-      fprintf(stderr, "%s: ", asked);
+      char *asked = kiln_config_print(&config->config);
+      fprintf(stderr, "%s: ", config->choices ? config->choices : asked);
       free(asked);
     }
     failures += (size_t)kiln_report(tool.name, status, NULL);
@@ -215,7 +215,8 @@ static KilnStatus run_configs(KilnSession *session, const char *device, KilnMatm
 
 static KilnStatus emit(KilnSession *session) {
   KilnModule *module;
-  options.config = configs.items[0];
+  options.config = configs.items->config;
+  options.choices = configs.items->choices;
   KILN_TRY(kiln_module_create_matmul(session, &matmul, &options, &module));
   KilnStatus status = kiln_write_stage(module, stage, "-");
   kiln_module_destroy(module);

@@ -20,6 +20,8 @@ static const KilnFlag flags[] = {
     {"schedule", "FILE", "a transform script to use instead of Kiln's plan",
      .text = &options.schedule},
     {"config", "KNOB=VALUE,...", "fix knobs of every contraction", .text = &config},
+    {"db", "FILE", "the tuning database whose winners are used, or none",
+     .text = &options.database},
     {"device", "INDEX|NAME", "the device to compile for", .text = &device},
     KILN_LOOP_FLAGS(loop_flags),
     {"upgrade", NULL, "print the source in today's syntax, comments and all", .on = &upgrade},
@@ -136,9 +138,8 @@ static bool process_parts(KilnSession *session, const KilnSource *source, FILE *
 int main(int argc, char **argv) {
   kiln_parse_flags(&tool, argc, argv);
   kiln_check_usage(&tool, stage ? kiln_check_stage(stage) : KILN_OK);
-  kiln_check_usage(&tool,
-                   kiln_status_add_context(kiln_config_parse(config ? config : "", &options.config),
-                                           "--config"));
+  kiln_check_usage(&tool, kiln_status_add_context(
+                              kiln_options_set_config(&options, config ? config : ""), "--config"));
   options.loop_options = kiln_loop_flags_join(&loop_flags);
   KilnSource source;
   if (kiln_report(tool.name, kiln_source_read(file, &source), NULL))

@@ -45,6 +45,8 @@ static const KilnFlag flags[] = {
     {"map-loops", NULL, "run parallel loop nests on the device", .on = &options.map_loops},
     {"verify-against", "cpu", "compare with the file as written, run on the CPU", .text = &against},
     {"config", "KNOB=VALUE,...", "fix knobs of every contraction", .text = &config},
+    {"db", "FILE", "the tuning database whose winners are used, or none",
+     .text = &options.database},
     {"narrow-accumulate", NULL, "let f16 results be summed in f16", .on = &narrow},
     {"emit", "STAGE", "print a stage instead of running", .text = &stage},
     {"benchmark", NULL, "time the call", .on = &benchmark},
@@ -95,7 +97,7 @@ static KilnStatus read_flags(void) {
   options.config.narrow = narrow ? KILN_YES : 0;
   if (stage)
     KILN_TRY(kiln_check_stage(stage));
-  return kiln_status_add_context(kiln_config_parse(config ? config : "", &options.config),
+  return kiln_status_add_context(kiln_options_set_config(&options, config ? config : ""),
                                  "--config");
 }
 

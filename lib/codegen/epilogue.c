@@ -4,7 +4,7 @@
 
 #include "support/integers.h"
 
-int kiln_result_side(const KilnTiles *t) {
+int kiln_result_side(const KilnTiling *t) {
   const KilnGroup *rows = t->contraction.rows;
   const int64_t *strides = kiln_nest_result(t->e->nest)->strides;
   if (!rows[0].count || !rows[1].count)
@@ -13,14 +13,14 @@ int kiln_result_side(const KilnTiles *t) {
          llabs(strides[kiln_group_innermost(&rows[0])]);
 }
 
-bool kiln_needs_slabs(const KilnTiles *t) {
+bool kiln_needs_slabs(const KilnTiling *t) {
   const KilnGroup *rows = t->contraction.rows;
   return t->config->workers_k > 1 || rows[0].extent % t->g.unit[0] ||
          rows[1].extent % t->g.unit[1] || !t->engine->finishes_directly(t);
 }
 
 // Places the box at a position within the tile, and gives the condition that this is in the result.
-static MlirValue place_in_result(const KilnTiles *t, const MlirValue within[2], KilnBox *box) {
+static MlirValue place_in_result(const KilnTiling *t, const MlirValue within[2], KilnBox *box) {
   MlirValue inside = {NULL};
   kiln_box_place(t->e, box, &t->contraction.batch, t->batch);
   for (int side = 0; side < 2; side++) {
@@ -34,7 +34,7 @@ static MlirValue place_in_result(const KilnTiles *t, const MlirValue within[2], 
   return inside;
 }
 
-static void finish_units(const KilnTiles *t, const MlirValue *sums) {
+static void finish_units(const KilnTiling *t, const MlirValue *sums) {
   for (int64_t i = 0; i < t->g.units[0]; i++) {
     for (int64_t j = 0; j < t->g.units[1]; j++) {
       KilnBox box = {0};
@@ -54,7 +54,7 @@ typedef struct {
   int64_t run;   // Sums that a thread finishes together.
 } Slab;
 
-static Slab lay_out_slab(const KilnTiles *t) {
+static Slab lay_out_slab(const KilnTiling *t) {
   Slab slab = {kiln_result_side(t),
                {t->config->workers[0] * t->g.unit[0],
                 t->config->workers[1] * t->g.unit[1] * t->g.slab_units}};
@@ -69,7 +69,7 @@ static Slab lay_out_slab(const KilnTiles *t) {
   return slab;
 }
 
-static void finish_run(const KilnTiles *t, const Slab *slab, const int64_t corner[2],
+static void finish_run(const KilnTiling *t, const Slab *slab, const int64_t corner[2],
                        MlirValue item) {
   KilnBuilder *b = t->b;
   int along = slab->along, loop = kiln_group_innermost(&t->contraction.rows[along]);
@@ -95,7 +95,7 @@ static void finish_run(const KilnTiles *t, const Slab *slab, const int64_t corne
   kiln_end_if(b, inside);
 }
 
-static void finish_slab(const KilnTiles *t, const Slab *slab, const int64_t corner[2]) {
+static void finish_slab(const KilnTiling *t, const Slab *slab, const int64_t corner[2]) {
   KilnBuilder *b = t->b;
   int64_t items = slab->size[0] * slab->size[1] / slab->run;
   int64_t rounds = kiln_ceil_div(items, t->threads), unroll = kiln_alignment_of(rounds, 4);
@@ -111,7 +111,7 @@ static void finish_slab(const KilnTiles *t, const Slab *slab, const int64_t corn
   kiln_end_for(b, NULL, 0);
 }
 
-static void finish_through_slabs(const KilnTiles *t, const MlirValue *sums) {
+static void finish_through_slabs(const KilnTiling *t, const MlirValue *sums) {
   KilnBuilder *b = t->b;
   Slab slab = lay_out_slab(t);
   for (int64_t i = 0; i < t->g.units[0]; i++) {
@@ -129,6 +129,6 @@ static void finish_through_slabs(const KilnTiles *t, const MlirValue *sums) {
   }
 }
 
-void kiln_emit_epilogue(const KilnTiles *t, const MlirValue *sums) {
+void kiln_emit_epilogue(const KilnTiling *t, const MlirValue *sums) {
   (kiln_needs_slabs(t) ? finish_through_slabs : finish_units)(t, sums);
 }

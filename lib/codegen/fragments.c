@@ -8,22 +8,22 @@
 
 enum { PACK_THREADS = 256, PACK_ROW_BYTES = 128, SECTOR_BYTES = 32 };
 
-static MlirType element_of(const KilnTiles *t) {
+static MlirType element_of(const KilnTiling *t) {
   return t->e->nest->root.operands[KILN_LHS].element;
 }
 
-static int64_t lane_words(const KilnTiles *t, int side) {
+static int64_t lane_words(const KilnTiling *t, int side) {
   return t->g.unit[side] * t->g.unit_k * kiln_type_bytes(element_of(t)) /
          (4 * t->e->device->subgroup_size);
 }
 
 // Which of a lane's words goes in place `slot`. Any order is right. NVIDIA's instruction takes the
 // left operand's middle words swapped, and this order saves the driver moving them.
-static int64_t word_in_slot(const KilnTiles *t, int side, int64_t slot) {
+static int64_t word_in_slot(const KilnTiling *t, int side, int64_t slot) {
   return side == KILN_LHS && lane_words(t, side) == 4 ? slot / 2 + slot % 2 * 2 : slot;
 }
 
-static MlirValue to_words(const KilnTiles *t, int side, MlirValue matrix) {
+static MlirValue to_words(const KilnTiling *t, int side, MlirValue matrix) {
   KilnBuilder *b = t->b;
   MlirType element = element_of(t);
   int64_t per_word = 4 / kiln_type_bytes(element), count = lane_words(t, side);
@@ -42,7 +42,7 @@ static MlirValue to_words(const KilnTiles *t, int side, MlirValue matrix) {
   return vector;
 }
 
-static MlirValue element_in_word(const KilnTiles *t, MlirValue word, int64_t i) {
+static MlirValue element_in_word(const KilnTiling *t, MlirValue word, int64_t i) {
   KilnBuilder *b = t->b;
   MlirType element = element_of(t);
   int64_t per_word = 4 / kiln_type_bytes(element);
@@ -57,7 +57,7 @@ static MlirValue element_in_word(const KilnTiles *t, MlirValue word, int64_t i) 
                     kiln_value(b, "arith.trunci", kiln_int_type(b, 16), word));
 }
 
-static MlirValue from_words(const KilnTiles *t, int side, MlirValue words) {
+static MlirValue from_words(const KilnTiling *t, int side, MlirValue words) {
   KilnBuilder *b = t->b;
   MlirType type = kiln_matrix_operand_type(t, side);
   int64_t per_word = 4 / kiln_type_bytes(element_of(t));
@@ -73,7 +73,7 @@ static MlirValue from_words(const KilnTiles *t, int side, MlirValue words) {
 }
 
 // Where this lane's words of a unit lie in the packed operand.
-static MlirValue lane_address(const KilnTiles *t, const KilnStaging *staging, MlirValue step,
+static MlirValue lane_address(const KilnTiling *t, const KilnStaging *staging, MlirValue step,
                               MlirValue unit) {
   KilnBuilder *b = t->b;
   int side = staging->side;
@@ -86,7 +86,7 @@ static MlirValue lane_address(const KilnTiles *t, const KilnStaging *staging, Ml
   return kiln_times(b, kiln_scale_add(b, step, units * lanes, fixed), lane_words(t, side));
 }
 
-static int64_t lay_out_pack(const KilnTiles *t, KilnStaging *staging) {
+static int64_t lay_out_pack(const KilnTiling *t, KilnStaging *staging) {
   int64_t bytes = kiln_type_bytes(element_of(t));
   int64_t steps = kiln_alignment_of(t->padded_k / t->g.unit_k,
                                     kiln_next_power_of_two(PACK_ROW_BYTES / bytes / t->g.unit_k));
@@ -99,8 +99,8 @@ static int64_t lay_out_pack(const KilnTiles *t, KilnStaging *staging) {
   }
 }
 
-void kiln_emit_fragment_pack(const KilnTiles *product, int side) {
-  KilnTiles t = *product;
+void kiln_emit_fragment_pack(const KilnTiling *product, int side) {
+  KilnTiling t = *product;
   KilnBuilder *b = t.b;
   KilnStaging staging = t.staging[side];
   staging.base = 0;
@@ -144,7 +144,7 @@ void kiln_emit_fragment_pack(const KilnTiles *product, int side) {
   kiln_end_launch(t.e);
 }
 
-static void fetch_step(const KilnTiles *t, MlirValue step, MlirValue *out_units) {
+static void fetch_step(const KilnTiling *t, MlirValue step, MlirValue *out_units) {
   for (int side = 0; side < 2; side++) {
     const KilnStaging *staging = &t->staging[side];
     for (int64_t i = 0; i < t->g.units[side]; i++) {
@@ -155,17 +155,17 @@ static void fetch_step(const KilnTiles *t, MlirValue step, MlirValue *out_units)
   }
 }
 
-static int64_t turn_sectors(const KilnTiles *t, int side) {
+static int64_t turn_sectors(const KilnTiling *t, int side) {
   return t->config->tile[side] * t->config->tile_k * kiln_type_bytes(element_of(t)) / SECTOR_BYTES;
 }
 
-static int64_t touch_count(const KilnTiles *t, int side) {
+static int64_t touch_count(const KilnTiling *t, int side) {
   return kiln_ceil_div(turn_sectors(t, side), t->threads);
 }
 
 // Vulkan has no prefetch, so the workgroup loads one word of each sector of a later turn. The words
 // are folded into `touched[0]` a turn later, by when they have arrived.
-static void touch_turn(const KilnTiles *t, MlirValue turn, MlirValue *touched) {
+static void touch_turn(const KilnTiling *t, MlirValue turn, MlirValue *touched) {
   KilnBuilder *b = t->b;
   MlirValue *word = touched + 1;
   for (int side = 0; side < 2; side++) {
@@ -186,7 +186,7 @@ static void touch_turn(const KilnTiles *t, MlirValue turn, MlirValue *touched) {
 
 // The driver would drop loads that nothing uses. It can't know that this launch's second workgroup
 // index is zero, so a multiple of that index is a harmless use.
-static void use_touched(KilnTiles *t, MlirValue touched) {
+static void use_touched(KilnTiling *t, MlirValue touched) {
   KilnBuilder *b = t->b;
   MlirValue zero = kiln_result(
       kiln_build(b, "gpu.block_id", .results = KILN_TYPES(kiln_index_type(b)),
@@ -196,7 +196,7 @@ static void use_touched(KilnTiles *t, MlirValue touched) {
 }
 
 // Loads run `stages` - 1 steps ahead of the multiply-adds, and stop at the operand's last step.
-void kiln_emit_fragment_loop(KilnTiles *t, MlirValue *sums) {
+void kiln_emit_fragment_loop(KilnTiling *t, MlirValue *sums) {
   KilnBuilder *b = t->b;
   int64_t sum_count = t->g.units[0] * t->g.units[1], set = t->g.units[0] + t->g.units[1];
   int64_t ahead = t->config->stages - 1, steps = t->g.steps, last = t->padded_k / t->g.unit_k - 1;

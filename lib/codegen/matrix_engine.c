@@ -4,13 +4,13 @@
 
 #include "ir/spirv.h"
 
-MlirType kiln_matrix_operand_type(const KilnTiles *t, int side) {
+MlirType kiln_matrix_operand_type(const KilnTiling *t, int side) {
   MlirType element = t->e->nest->root.operands[side].element;
   return side == KILN_LHS ? kiln_matrix_type(t->b, t->g.unit[0], t->g.unit_k, element, "MatrixA")
                           : kiln_matrix_type(t->b, t->g.unit_k, t->g.unit[1], element, "MatrixB");
 }
 
-static MlirType sum_type(const KilnTiles *t, MlirType element) {
+static MlirType sum_type(const KilnTiling *t, MlirType element) {
   return kiln_matrix_type(t->b, t->g.unit[0], t->g.unit[1], element, "MatrixAcc");
 }
 
@@ -27,7 +27,7 @@ static Place place_matrix(KilnBuilder *b, MlirValue memref, MlirValue index, int
                                                    row_major ? "RowMajor" : "ColumnMajor")}};
 }
 
-static void place_workers(KilnTiles *t) {
+static void place_workers(KilnTiling *t) {
   MlirValue rest = kiln_result(
       kiln_build(t->b, "gpu.subgroup_id", .results = KILN_TYPES(kiln_index_type(t->b))));
   t->worker[1] = kiln_take_digit(t->b, &rest, t->config->workers[1]);
@@ -35,7 +35,7 @@ static void place_workers(KilnTiles *t) {
   t->worker_k = kiln_rem(t->b, rest, t->config->workers_k);
 }
 
-static MlirValue zero(const KilnTiles *t) {
+static MlirValue zero(const KilnTiling *t) {
   bool narrow = t->config->narrow == KILN_YES && t->contraction.problem.result == KILN_F16;
   MlirType element = narrow ? mlirF16TypeGet(t->b->context) : t->e->nest->accumulator;
   return kiln_value(t->b, "spirv.CompositeConstruct", sum_type(t, element),
@@ -43,7 +43,7 @@ static MlirValue zero(const KilnTiles *t) {
 }
 
 // Shared memory holds the tile as it lies in the operand.
-static MlirValue word_of(const KilnTiles *t, const KilnStaging *staging, MlirValue start,
+static MlirValue word_of(const KilnTiling *t, const KilnStaging *staging, MlirValue start,
                          MlirValue row, MlirValue k) {
   int64_t per_word = 4 / kiln_type_bytes(t->e->nest->root.operands[staging->side].element);
   MlirValue column = kiln_exact_div(t->b, staging->k_major ? k : row, per_word);
@@ -51,26 +51,40 @@ static MlirValue word_of(const KilnTiles *t, const KilnStaging *staging, MlirVal
                   kiln_scale_add(t->b, staging->k_major ? row : k, staging->pitch, column));
 }
 
-static void stage(const KilnTiles *t, const KilnStaging *staging, MlirValue start, MlirValue row,
+static void stage(const KilnTiling *t, const KilnStaging *staging, MlirValue start, MlirValue row,
                   MlirValue k, MlirValue chunk) {
   kiln_build_vector_store(t->b, t->shared, word_of(t, staging, start, row, k), chunk);
 }
 
-static MlirValue load_unit(const KilnTiles *t, const KilnStaging *staging, MlirValue start,
-                           MlirValue row, MlirValue k) {
-  Place place = place_matrix(t->b, t->shared, word_of(t, staging, start, row, k), staging->pitch,
-                             staging->k_major == (staging->side == KILN_LHS));
-  return kiln_result(
-      kiln_build(t->b, "spirv.KHR.CooperativeMatrixLoad", KILN_VALUES(place.pointer, place.stride),
-                 KILN_TYPES(kiln_matrix_operand_type(t, staging->side)), {&place.layout, 1}));
+static MlirValue load_matrix(const KilnTiling *t, int side, MlirValue memref, MlirValue index,
+                             int64_t pitch) {
+  Place place = place_matrix(t->b, memref, index, pitch, t->g.k_major[side] == (side == KILN_LHS));
+  return kiln_result(kiln_build(t->b, "spirv.KHR.CooperativeMatrixLoad",
+                                KILN_VALUES(place.pointer, place.stride),
+                                KILN_TYPES(kiln_matrix_operand_type(t, side)), {&place.layout, 1}));
 }
 
-static MlirValue multiply_add(const KilnTiles *t, MlirValue lhs, MlirValue rhs, MlirValue sum) {
+MlirValue kiln_load_unstaged_unit(const KilnTiling *t, int side, MlirValue row, MlirValue k) {
+  const KilnContraction *c = &t->contraction;
+  const KilnOperand *operand = &t->e->nest->root.operands[side];
+  if (c->rows[side].extent % t->config->tile[side])
+    row = kiln_at_most(t->b, row, c->rows[side].extent - t->g.unit[side]);
+  return load_matrix(t, side, operand->source, kiln_operand_address(t, side, row, k),
+                     operand->strides[(t->g.k_major[side] ? &c->rows[side] : &c->k)->loops[0]]);
+}
+
+static MlirValue load_unit(const KilnTiling *t, const KilnStaging *staging, MlirValue start,
+                           MlirValue row, MlirValue k) {
+  return load_matrix(t, staging->side, t->shared, word_of(t, staging, start, row, k),
+                     staging->pitch);
+}
+
+static MlirValue multiply_add(const KilnTiling *t, MlirValue lhs, MlirValue rhs, MlirValue sum) {
   return kiln_build_matrix_multiply_add(t->b, lhs, rhs, sum,
                                         t->contraction.problem.sides[KILN_LHS].element == KILN_I8);
 }
 
-static void store_matrix(const KilnTiles *t, Place place, MlirValue sum, MlirType element) {
+static void store_matrix(const KilnTiling *t, Place place, MlirValue sum, MlirType element) {
   MlirType type = sum_type(t, element);
   if (!mlirTypeEqual(type, kiln_type_of(sum)))
     sum = kiln_value(t->b, "spirv.FConvert", type, sum);
@@ -78,7 +92,7 @@ static void store_matrix(const KilnTiles *t, Place place, MlirValue sum, MlirTyp
              KILN_VALUES(place.pointer, sum, place.stride), .attrs = {&place.layout, 1});
 }
 
-static bool finishes_directly(const KilnTiles *t) {
+static bool finishes_directly(const KilnTiling *t) {
   const KilnOperand *destination = kiln_plain_destination(t->e);
   const KilnGroup *rows = t->contraction.rows;
   if (!destination || rows[0].count != 1 || rows[1].count != 1)
@@ -93,7 +107,7 @@ static bool finishes_directly(const KilnTiles *t) {
          t->g.unit[along] * bytes % 16 == 0;
 }
 
-static void finish_unit(const KilnTiles *t, KilnBox *box, MlirValue sum) {
+static void finish_unit(const KilnTiling *t, KilnBox *box, MlirValue sum) {
   const KilnOperand *destination = kiln_plain_destination(t->e);
   int along = kiln_result_side(t);
   store_matrix(t,
@@ -102,7 +116,7 @@ static void finish_unit(const KilnTiles *t, KilnBox *box, MlirValue sum) {
                sum, destination->element);
 }
 
-static void spill_unit(const KilnTiles *t, MlirValue start, int64_t pitch, int along,
+static void spill_unit(const KilnTiling *t, MlirValue start, int64_t pitch, int along,
                        MlirValue sum) {
   store_matrix(t, place_matrix(t->b, t->shared, start, pitch, along), sum, t->e->nest->accumulator);
 }

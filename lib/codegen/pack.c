@@ -16,8 +16,8 @@ typedef struct {
 } Block;
 
 // Gives `block->read` chunks, which lie one after another across their own direction.
-static void load_block(const KilnTiles *t, int side, const Block *block, MlirValue row, MlirValue k,
-                       MlirValue *out_chunks) {
+static void load_block(const KilnTiling *t, int side, const Block *block, MlirValue row,
+                       MlirValue k, MlirValue *out_chunks) {
   KilnBuilder *b = t->b;
   if (block->read == 1) {
     out_chunks[0] = kiln_load_chunk(t, side, block->to_k_major, block->written, row, k);
@@ -40,16 +40,20 @@ static void load_block(const KilnTiles *t, int side, const Block *block, MlirVal
   }
 }
 
-void kiln_emit_pack(const KilnTiles *product, int side) {
-  KilnTiles t = *product;
+void kiln_emit_pack(const KilnTiling *product, int side) {
+  KilnTiling t = *product;
   KilnBuilder *b = t.b;
   const KilnSide *source = &t.contraction.problem.sides[side];
   int64_t bytes = kiln_element_bytes(source->element), tile = t.config->tile[side];
   Block block = {source->k_major, t.g.k_major[side], .read = 1};
-  block.written = kiln_alignment_of(block.to_k_major ? t.config->tile_k : tile, 16 / bytes);
+  block.written = kiln_alignment_of(block.to_k_major ? t.config->tile_k : tile,
+                                    kiln_vector_bytes(t.config, side) / bytes);
   if (block.from_k_major != block.to_k_major)
     block.read = kiln_alignment_of(block.to_k_major ? tile : t.config->tile_k,
                                    kiln_min(16 / bytes, MAX_BLOCK / block.written));
+  // Loads are whole words.
+  if (block.read * bytes < 4)
+    block.read = 1;
   int64_t block_rows = block.to_k_major ? block.read : block.written;
   int64_t block_k = block.to_k_major ? block.written : block.read;
   int64_t tiles = kiln_tile_count(&t, side), k_blocks = t.padded_k / block_k;

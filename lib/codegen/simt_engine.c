@@ -6,13 +6,13 @@
 
 enum { UNIT = KILN_SIMT_UNIT };
 
-static MlirType accumulator(const KilnTiles *t) {
+static MlirType accumulator(const KilnTiling *t) {
   return t->e->nest->accumulator;
 }
 
 // Neighbouring threads form a patch 8 wide and 4 high, whose loads from shared memory are mostly
 // broadcasts.
-static void place_workers(KilnTiles *t) {
+static void place_workers(KilnTiling *t) {
   KilnBuilder *b = t->b;
   const int64_t *workers = t->config->workers;
   int64_t patch[] = {kiln_alignment_of(workers[0], 4), kiln_alignment_of(workers[1], 8)};
@@ -25,19 +25,19 @@ static void place_workers(KilnTiles *t) {
   t->worker_k = kiln_rem(b, rest, t->config->workers_k);
 }
 
-static MlirValue zero(const KilnTiles *t) {
+static MlirValue zero(const KilnTiling *t) {
   return kiln_value(t->b, "vector.broadcast",
                     mlirVectorTypeGet(2, (int64_t[]){UNIT, UNIT}, accumulator(t)),
                     kiln_number(t->b, accumulator(t), 0));
 }
 
-static MlirValue word_of(const KilnTiles *t, const KilnStaging *staging, MlirValue start,
+static MlirValue word_of(const KilnTiling *t, const KilnStaging *staging, MlirValue start,
                          MlirValue row, MlirValue k) {
   return kiln_add(t->b, start,
                   kiln_scale_add(t->b, kiln_exact_div(t->b, k, t->g.unit_k), staging->pitch, row));
 }
 
-static void stage(const KilnTiles *t, const KilnStaging *staging, MlirValue start, MlirValue row,
+static void stage(const KilnTiling *t, const KilnStaging *staging, MlirValue start, MlirValue row,
                   MlirValue k, MlirValue chunk) {
   KilnBuilder *b = t->b;
   MlirType element = t->e->nest->root.operands[staging->side].element;
@@ -61,7 +61,7 @@ static void stage(const KilnTiles *t, const KilnStaging *staging, MlirValue star
     kiln_build_store(b, t->shared, first, count, words);
 }
 
-static MlirValue load_unit(const KilnTiles *t, const KilnStaging *staging, MlirValue start,
+static MlirValue load_unit(const KilnTiling *t, const KilnStaging *staging, MlirValue start,
                            MlirValue row, MlirValue k) {
   MlirValue words =
       kiln_build_vector_load(t->b, t->shared, word_of(t, staging, start, row, k), UNIT);
@@ -72,11 +72,11 @@ static MlirValue reshape(KilnBuilder *b, MlirValue vector, MlirType type) {
   return kiln_value(b, "vector.shape_cast", type, vector);
 }
 
-static MlirValue flatten(const KilnTiles *t, MlirValue sum) {
+static MlirValue flatten(const KilnTiling *t, MlirValue sum) {
   return reshape(t->b, sum, kiln_vector_type(UNIT * UNIT, accumulator(t)));
 }
 
-static MlirValue multiply_add(const KilnTiles *t, MlirValue lhs, MlirValue rhs, MlirValue sum) {
+static MlirValue multiply_add(const KilnTiling *t, MlirValue lhs, MlirValue rhs, MlirValue sum) {
   KilnBuilder *b = t->b;
   if (t->g.unit_k == 1)
     return kiln_value(b, "vector.outerproduct", kiln_type_of(sum), lhs, rhs, sum);
@@ -91,7 +91,7 @@ static MlirValue multiply_add(const KilnTiles *t, MlirValue lhs, MlirValue rhs, 
                      reshape(b, kiln_vector(b, dots, UNIT * UNIT), kiln_type_of(sum)), sum);
 }
 
-static bool finishes_directly(const KilnTiles *t) {
+static bool finishes_directly(const KilnTiling *t) {
   for (int side = 0; side < 2; side++) {
     int loop = kiln_group_innermost(&t->contraction.rows[side]);
     if (loop < 0 || t->e->nest->extents[loop] % UNIT)
@@ -100,7 +100,7 @@ static bool finishes_directly(const KilnTiles *t) {
   return true;
 }
 
-static void finish_unit(const KilnTiles *t, KilnBox *box, MlirValue sum) {
+static void finish_unit(const KilnTiling *t, KilnBox *box, MlirValue sum) {
   int row = kiln_group_innermost(&t->contraction.rows[0]);
   int column = kiln_group_innermost(&t->contraction.rows[1]);
   box->sizes[row] = box->sizes[column] = UNIT;
@@ -111,7 +111,7 @@ static void finish_unit(const KilnTiles *t, KilnBox *box, MlirValue sum) {
   kiln_box_finish(t->e, box, totals);
 }
 
-static void spill_unit(const KilnTiles *t, MlirValue start, int64_t pitch, int along,
+static void spill_unit(const KilnTiling *t, MlirValue start, int64_t pitch, int along,
                        MlirValue sum) {
   MlirValue flat = flatten(t, sum), words[UNIT];
   for (int line = 0; line < UNIT; line++) {

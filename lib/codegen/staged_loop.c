@@ -3,7 +3,7 @@
 #include "codegen/tiles.h"
 
 typedef struct {
-  const KilnTiles *t;
+  const KilnTiling *t;
   // What the loop carries, in one array: the sums, the chunks in flight, the next units.
   MlirValue *sums, *chunks[2], *units[2];
   size_t carried_with_chunks, carried_with_units;
@@ -29,19 +29,28 @@ static void stage(const Loop *loop, MlirValue turn, int64_t ahead, MlirValue sta
                     loop->chunks[side]);
 }
 
-static void load_units(const Loop *loop, MlirValue start, int64_t step) {
-  const KilnTiles *t = loop->t;
-  MlirValue k =
-      kiln_times(t->b, kiln_plus(t->b, t->worker_k, step * t->config->workers_k), t->g.unit_k);
-  for (int side = 0; side < 2; side++)
-    for (int64_t unit = 0; unit < t->g.units[side]; unit++)
+static void load_units(const Loop *loop, MlirValue turn, int64_t ahead, MlirValue start,
+                       int64_t step) {
+  const KilnTiling *t = loop->t;
+  KilnBuilder *b = t->b;
+  MlirValue k = kiln_times(b, kiln_plus(b, t->worker_k, step * t->config->workers_k), t->g.unit_k);
+  for (int side = 0; side < 2; side++) {
+    const KilnStaging *staging = &t->staging[side];
+    for (int64_t unit = 0; unit < t->g.units[side]; unit++) {
+      MlirValue row = kiln_unit_row(t, side, unit);
       loop->units[side][unit] =
-          t->engine->load_unit(t, &t->staging[side], kiln_plus(t->b, start, t->staging[side].base),
-                               kiln_unit_row(t, side, unit), k);
+          kiln_is_staged(t->config, side)
+              ? t->engine->load_unit(t, staging, kiln_plus(b, start, staging->base), row, k)
+              : kiln_load_unstaged_unit(
+                    t, side, kiln_scale_add(b, staging->tile, staging->rows, row),
+                    kiln_scale_add(b, absolute_turn(loop, turn, ahead), staging->depth, k));
+    }
+  }
 }
 
 static void barrier(const Loop *loop) {
-  kiln_build(loop->t->b, "gpu.barrier", .regions = 0);
+  if (loop->t->g.words[0] + loop->t->g.words[1])
+    kiln_build(loop->t->b, "gpu.barrier", .regions = 0);
 }
 
 static MlirValue begin_turns(const Loop *loop, size_t carried) {
@@ -51,7 +60,7 @@ static MlirValue begin_turns(const Loop *loop, size_t carried) {
 }
 
 static void emit_one_stage(const Loop *loop) {
-  const KilnTiles *t = loop->t;
+  const KilnTiling *t = loop->t;
   MlirValue zero = kiln_index(t->b, 0), turn = zero;
   bool loops = t->g.turns > 1;
   fetch(loop, zero, 0);
@@ -64,7 +73,7 @@ static void emit_one_stage(const Loop *loop) {
   if (loops)
     fetch(loop, turn, 1);
   for (int64_t step = 0; step < t->g.steps; step++) {
-    load_units(loop, zero, step);
+    load_units(loop, turn, 0, zero, step);
     kiln_multiply_units(t, loop->units[0], loop->units[1], loop->sums);
   }
   if (loops)
@@ -73,17 +82,17 @@ static void emit_one_stage(const Loop *loop) {
 
 // Multiplies the tile at `current` while the next goes into `other`.
 static void emit_turn(const Loop *loop, MlirValue turn, MlirValue current, MlirValue other) {
-  const KilnTiles *t = loop->t;
+  const KilnTiling *t = loop->t;
   size_t unit_count = loop->carried_with_units - loop->carried_with_chunks;
   MlirValue *ready = KILN_NEW(MlirValue, unit_count);
   for (int64_t step = 1; step <= t->g.steps; step++) {
     memcpy(ready, loop->units[0], unit_count * sizeof *ready);
     if (step < t->g.steps) {
-      load_units(loop, current, step);
+      load_units(loop, turn, 0, current, step);
     } else {
       stage(loop, turn, 1, other);
       barrier(loop);
-      load_units(loop, other, 0);
+      load_units(loop, turn, 1, other, 0);
       fetch(loop, turn, 2);
     }
     kiln_multiply_units(t, ready, ready + t->g.units[0], loop->sums);
@@ -92,14 +101,14 @@ static void emit_turn(const Loop *loop, MlirValue turn, MlirValue current, MlirV
 }
 
 static void emit_two_stages(const Loop *loop) {
-  const KilnTiles *t = loop->t;
+  const KilnTiling *t = loop->t;
   KilnBuilder *b = t->b;
   MlirValue zero = kiln_index(b, 0);
   fetch(loop, zero, 0);
   stage(loop, zero, 0, zero);
   fetch(loop, zero, 1);
   barrier(loop);
-  load_units(loop, zero, 0);
+  load_units(loop, zero, 0, zero, 0);
   // Two turns at a time make every address in shared memory a constant offset.
   MlirValue second = kiln_index(b, t->g.words[0] + t->g.words[1]);
   MlirValue turn = kiln_begin_for(b, zero, kiln_index(b, t->g.turns / 2 * 2), kiln_index(b, 2),
@@ -111,7 +120,7 @@ static void emit_two_stages(const Loop *loop) {
     emit_turn(loop, kiln_index(b, t->g.turns - 1), zero, second);
 }
 
-void kiln_emit_staged_loop(const KilnTiles *t, MlirValue *sums) {
+void kiln_emit_staged_loop(const KilnTiling *t, MlirValue *sums) {
   int64_t sum_count = t->g.units[0] * t->g.units[1];
   int64_t chunks[] = {kiln_chunk_count(t, &t->staging[0]), kiln_chunk_count(t, &t->staging[1])};
   Loop loop = {t, .carried_with_chunks = (size_t)(sum_count + chunks[0] + chunks[1])};

@@ -3,42 +3,47 @@
 
 #include "support/integers.h"
 
-static const KilnOperand *operand_of(const KilnTiles *t, int side) {
+static const KilnOperand *operand_of(const KilnTiling *t, int side) {
   return &t->e->nest->root.operands[side];
 }
 
-static MlirType words_type(const KilnTiles *t, int side, int64_t count) {
+static MlirType words_type(const KilnTiling *t, int side, int64_t count) {
   return kiln_vector_type(count * kiln_type_bytes(operand_of(t, side)->element) / 4,
                           kiln_int_type(t->b, 32));
 }
 
 // The most elements that can be loaded together, up to `count`.
-static int64_t run_length(const KilnTiles *t, int side, bool k_major, int64_t count) {
+static int64_t run_length(const KilnTiling *t, int side, bool k_major, int64_t count) {
   const KilnGroup *along = k_major ? &t->contraction.k : &t->contraction.rows[side];
   return kiln_min(kiln_adjacent_run(t->e->nest, operand_of(t, side), along), count);
 }
 
-static MlirValue inside_k(const KilnTiles *t, MlirValue k) {
+static MlirValue inside_k(const KilnTiling *t, MlirValue k) {
   return kiln_guard(t->b, k, t->padded_k - 1, t->contraction.k.extent);
 }
 
+MlirValue kiln_operand_address(const KilnTiling *t, int side, MlirValue row, MlirValue k) {
+  const KilnContraction *c = &t->contraction;
+  KilnBox box = {0};
+  kiln_box_place(t->e, &box, &c->batch, t->batch);
+  kiln_box_place(t->e, &box, &c->rows[side], row);
+  kiln_box_place(t->e, &box, &c->k, k);
+  return kiln_box_address(t->e, &box, operand_of(t, side));
+}
+
 // Clamps the run into the operand, so that the load needs no branch.
-static MlirValue load_run(const KilnTiles *t, int side, bool k_major, int64_t run, MlirValue row,
+static MlirValue load_run(const KilnTiling *t, int side, bool k_major, int64_t run, MlirValue row,
                           MlirValue k) {
   const KilnContraction *c = &t->contraction;
   if (c->rows[side].extent % t->config->tile[side])
     row = kiln_at_most(t->b, row, c->rows[side].extent - (k_major ? 1 : run));
   if (c->k.extent < t->padded_k)
     k = kiln_at_most(t->b, k, c->k.extent - (k_major ? run : 1));
-  KilnBox box = {0};
-  kiln_box_place(t->e, &box, &c->batch, t->batch);
-  kiln_box_place(t->e, &box, &c->rows[side], row);
-  kiln_box_place(t->e, &box, &c->k, k);
-  const KilnOperand *operand = operand_of(t, side);
-  return kiln_build_vector_load(t->b, operand->source, kiln_box_address(t->e, &box, operand), run);
+  return kiln_build_vector_load(t->b, operand_of(t, side)->source,
+                                kiln_operand_address(t, side, row, k), run);
 }
 
-static MlirValue zero_past_k(const KilnTiles *t, MlirValue k, MlirValue vector) {
+static MlirValue zero_past_k(const KilnTiling *t, MlirValue k, MlirValue vector) {
   MlirValue inside = inside_k(t, k);
   if (!inside.ptr)
     return vector;
@@ -48,7 +53,7 @@ static MlirValue zero_past_k(const KilnTiles *t, MlirValue k, MlirValue vector) 
 }
 
 // A chunk that comes in one load is zeroed by the caller, who can wait until the load is done.
-static MlirValue load_chunk_unless_whole(const KilnTiles *t, int side, bool k_major, int64_t count,
+static MlirValue load_chunk_unless_whole(const KilnTiling *t, int side, bool k_major, int64_t count,
                                          MlirValue row, MlirValue k) {
   KilnBuilder *b = t->b;
   int64_t run = run_length(t, side, k_major, count);
@@ -66,23 +71,26 @@ static MlirValue load_chunk_unless_whole(const KilnTiles *t, int side, bool k_ma
   return kiln_bitcast(b, kiln_vector(b, elements, count), words_type(t, side, count));
 }
 
-MlirValue kiln_load_chunk(const KilnTiles *t, int side, bool k_major, int64_t count, MlirValue row,
+MlirValue kiln_load_chunk(const KilnTiling *t, int side, bool k_major, int64_t count, MlirValue row,
                           MlirValue k) {
   MlirValue chunk = load_chunk_unless_whole(t, side, k_major, count, row, k);
   return run_length(t, side, k_major, count) == count ? zero_past_k(t, k, chunk) : chunk;
 }
 
-static int64_t chunk_length(const KilnTiles *t, const KilnStaging *staging) {
+static int64_t chunk_length(const KilnTiling *t, const KilnStaging *staging) {
   return kiln_alignment_of(staging->k_major ? staging->depth : staging->rows,
-                           16 / kiln_type_bytes(operand_of(t, staging->side)->element));
+                           kiln_vector_bytes(t->config, staging->side) /
+                               kiln_type_bytes(operand_of(t, staging->side)->element));
 }
 
-static int64_t chunks_in_tile(const KilnTiles *t, const KilnStaging *staging) {
+static int64_t chunks_in_tile(const KilnTiling *t, const KilnStaging *staging) {
   return staging->rows * staging->depth / chunk_length(t, staging);
 }
 
-int64_t kiln_chunk_count(const KilnTiles *t, const KilnStaging *staging) {
-  return kiln_ceil_div(chunks_in_tile(t, staging), t->threads);
+int64_t kiln_chunk_count(const KilnTiling *t, const KilnStaging *staging) {
+  return kiln_is_staged(t->config, staging->side)
+             ? kiln_ceil_div(chunks_in_tile(t, staging), t->threads)
+             : 0;
 }
 
 typedef struct {
@@ -98,7 +106,7 @@ static MlirValue spread_over_banks(KilnBuilder *b, MlirValue line, int64_t per_l
   return kiln_scale_add(b, line, 8, kiln_scale_add(b, low, per_line, high));
 }
 
-static Chunk place_chunk(const KilnTiles *t, const KilnStaging *staging, int64_t round) {
+static Chunk place_chunk(const KilnTiling *t, const KilnStaging *staging, int64_t round) {
   KilnBuilder *b = t->b;
   int64_t length = chunk_length(t, staging), total = chunks_in_tile(t, staging);
   int64_t ahead = round * t->threads;
@@ -123,7 +131,7 @@ static Chunk place_chunk(const KilnTiles *t, const KilnStaging *staging, int64_t
   return chunk;
 }
 
-void kiln_fetch_tile(const KilnTiles *t, const KilnStaging *staging, MlirValue turn,
+void kiln_fetch_tile(const KilnTiling *t, const KilnStaging *staging, MlirValue turn,
                      MlirValue *out_chunks) {
   KilnBuilder *b = t->b;
   int side = staging->side;
@@ -148,7 +156,7 @@ void kiln_fetch_tile(const KilnTiles *t, const KilnStaging *staging, MlirValue t
   }
 }
 
-void kiln_stage_tile(const KilnTiles *t, const KilnStaging *staging, MlirValue turn,
+void kiln_stage_tile(const KilnTiling *t, const KilnStaging *staging, MlirValue turn,
                      MlirValue start, const MlirValue *chunks) {
   int64_t length = chunk_length(t, staging);
   bool needs_zeros =

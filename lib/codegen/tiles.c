@@ -5,12 +5,12 @@
 
 #include <inttypes.h>
 
-MlirValue kiln_unit_row(const KilnTiles *t, int side, int64_t unit) {
+MlirValue kiln_unit_row(const KilnTiling *t, int side, int64_t unit) {
   return kiln_times(t->b, kiln_plus(t->b, t->worker[side], unit * t->config->workers[side]),
                     t->g.unit[side]);
 }
 
-void kiln_multiply_units(const KilnTiles *t, const MlirValue *lhs, const MlirValue *rhs,
+void kiln_multiply_units(const KilnTiling *t, const MlirValue *lhs, const MlirValue *rhs,
                          MlirValue *sums) {
   for (int64_t j = 0; j < t->g.units[1]; j++) {
     for (int64_t done = 0; done < t->g.units[0]; done++) {
@@ -23,7 +23,7 @@ void kiln_multiply_units(const KilnTiles *t, const MlirValue *lhs, const MlirVal
 }
 
 // Workgroups that run together walk a band of rows, so that they share operands in the cache.
-static void place_tile(KilnTiles *t, MlirValue workgroup) {
+static void place_tile(KilnTiling *t, MlirValue workgroup) {
   KilnBuilder *b = t->b;
   int64_t rows = kiln_tile_count(t, 0), columns = kiln_tile_count(t, 1);
   int64_t band = kiln_min(t->config->band, rows);
@@ -42,7 +42,7 @@ static void place_tile(KilnTiles *t, MlirValue workgroup) {
   t->staging[1].tile = kiln_binary(b, "arith.divui", in_band, height);
 }
 
-static void launch_product(KilnTiles *t) {
+static void launch_product(KilnTiling *t) {
   int64_t tiles = kiln_workgroup_count(&t->contraction.problem, t->config->tile);
   KilnIds ids = kiln_begin_launch(t->e, tiles * t->g.splits, t->threads, "");
   t->thread = ids.thread;
@@ -65,7 +65,7 @@ static void launch_product(KilnTiles *t) {
 }
 
 // Memory that lasts from call to call. It starts as zeros if `zeroed`.
-static MlirValue build_global(const KilnTiles *t, int side, const char *role, int64_t words,
+static MlirValue build_global(const KilnTiling *t, int side, const char *role, int64_t words,
                               bool zeroed) {
   KilnBuilder *b = t->b, outside = kiln_builder_before(t->e->nest->function);
   MlirType type = kiln_parse_type(b, "memref<%" PRId64 "xi32>", words);
@@ -82,7 +82,7 @@ static MlirValue build_global(const KilnTiles *t, int side, const char *role, in
   return kiln_result(global);
 }
 
-static void pack_operand(KilnTiles *t, int side) {
+static void pack_operand(KilnTiling *t, int side) {
   KilnBuilder *b = t->b;
   const KilnSide *operand = &t->contraction.problem.sides[side];
   int64_t words = t->contraction.batch.extent * kiln_tile_count(t, side) * t->config->tile[side] *
@@ -103,7 +103,7 @@ static void pack_operand(KilnTiles *t, int side) {
 }
 
 void kiln_emit_tiles(KilnEmitter *e, const KilnConfig *config) {
-  KilnTiles t = {e, e->b, config, .contraction = kiln_contraction_of(e->nest)};
+  KilnTiling t = {e, e->b, config, .contraction = kiln_contraction_of(e->nest)};
   t.g = kiln_geometry_of(&t.contraction.problem, e->device, config);
   t.engine = t.g.uses_matrices ? &kiln_matrix_engine : &kiln_simt_engine;
   t.padded_k = t.g.splits * t.g.turns * config->tile_k;

@@ -28,10 +28,16 @@ KilnStatus kiln_options_create(const char *entry, const char *config, const char
                          .shared_libraries = shared_libraries,
                          .cpu = cpu,
                          .map_loops = map_loops};
-  KILN_TRY(kiln_status_add_context(kiln_config_parse(config, &options.config), "config"));
-  *out_options = KILN_NEW(KilnOptions, 1);
+  KILN_TRY(kiln_status_add_context(kiln_options_set_config(&options, config), "config"));
+  *out_options = kiln_allocate(1, sizeof options + strlen(config) + 1);
+  if (options.choices)
+    options.choices = memcpy(*out_options + 1, config, strlen(config) + 1);
   **out_options = options;
   return KILN_OK;
+}
+
+void kiln_options_set_database(KilnOptions *options, const char *database) {
+  options->database = database;
 }
 
 KilnStatus kiln_session_get_device_name(KilnSession *session, const char **out_name) {

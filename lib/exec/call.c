@@ -31,7 +31,7 @@ static KilnStatus check_type(const KilnParameter *parameter, const KilnArray *ar
 }
 
 // Dynamic strides are made those of a row-major array.
-static KilnStatus lay_out(const KilnParameter *parameter, const KilnArray *array,
+static KilnStatus lay_out(const KilnParameter *parameter, const KilnArray *array, bool is_kept,
                           Argument *argument) {
   KilnArray *view = &argument->view;
   *view = *array;
@@ -41,8 +41,10 @@ static KilnStatus lay_out(const KilnParameter *parameter, const KilnArray *array
     view->strides[dim] = parameter->strides[dim] == KILN_DYNAMIC ? stride : parameter->strides[dim];
     argument->is_copy |= view->sizes[dim] > 1 && view->strides[dim] != array->strides[dim];
   }
-  argument->is_copy |= offset != 0;
+  argument->is_copy |= offset != 0 && !is_kept;
   char *base = view->data;
+  if (offset && is_kept)
+    base -= offset * kiln_element_bytes(view->element);
   if (argument->is_copy) {
     int64_t begin, end;
     kiln_array_extent(view, &begin, &end);
@@ -69,10 +71,10 @@ static KilnStatus pass_argument(Call *call, const KilnParameter *parameter, cons
     KILN_APPEND(call->addresses, array->data);
     return KILN_OK;
   }
-  KILN_TRY(lay_out(parameter, array, argument));
+  bool is_kept = kiln_map_get(&call->program->module->session->kept, array->data);
+  KILN_TRY(lay_out(parameter, array, is_kept, argument));
   for (int word = 0; word < DESCRIPTOR_HEAD + 2 * parameter->rank; word++)
     KILN_APPEND(call->addresses, &argument->descriptor[word]);
-  bool is_kept = kiln_map_get(&call->program->module->session->kept, array->data);
   if (is_kept && argument->is_copy)
     return kiln_error("an array that is kept on the device must have the function's layout");
   char *begin;

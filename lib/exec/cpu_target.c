@@ -4,8 +4,9 @@
 #include "support/clock.h"
 
 void kiln_context_contract(KilnContext *context, const KilnCpuContraction *contraction) {
-  KilnCpu *cpu = ((const KilnProgram *)kiln_context_get_user(context))->module->options.cpu;
-  kiln_context_record(context, cpu ? kiln_cpu_contract(cpu, contraction)
+  const KilnModule *module = ((const KilnProgram *)kiln_context_get_user(context))->module;
+  KilnCpu *cpu = module->options.cpu;
+  kiln_context_record(context, cpu ? kiln_cpu_contract(cpu, contraction, module->environment.blocks)
                                    : kiln_error("this module was lowered for --target=cpu"));
 }
 

@@ -122,7 +122,8 @@ static MlirOperation specialize(const Site *site, const int64_t *layouts) {
 static KilnStatus compile_entry(KilnProgram *caller, const Site *site, Entry *entry) {
   const Words *layouts = &caller->dispatches->layouts;
   KilnSession *session = caller->module->session;
-  KilnOptions options = {kiln_symbol_name(site->function), caller->module->options.config};
+  KilnOptions options = {kiln_symbol_name(site->function), caller->module->environment.config,
+                         .database = caller->module->options.database};
   KilnModule *module;
   KILN_TRY(kiln_module_adopt(session, specialize(site, layouts->items), &options, &module));
   // This is where sizes that don't agree are reported.
@@ -134,6 +135,7 @@ static KilnStatus compile_entry(KilnProgram *caller, const Site *site, Entry *en
   KILN_TRY(kiln_program_create(module, &entry->program));
   if (module->config.form)
     caller->module->config = module->config;
+  caller->module->is_tuned |= module->is_tuned;
   entry->site = site;
   KILN_EACH (word, *layouts)
     KILN_APPEND(entry->layouts, *word);

@@ -4,6 +4,7 @@
 
 #include "kiln/context.h"
 #include "kiln/program.h"
+#include "kiln/tuning_database.h"
 #include "passes/cpu_passes.h"
 #include "support/map.h"
 #include "ukernel/contraction.h"
@@ -11,6 +12,23 @@
 #include <mlir-c/ExecutionEngine.h>
 
 typedef enum { KILN_UNTESTED, KILN_PASSED, KILN_FAILED } KilnVerdict;
+
+// A contraction that the session's modules are about to plan.
+typedef struct {
+  const char *problem;      // Its key in the tuning database.
+  const KilnNest *nest;     // On Vulkan.
+  const KilnMatmul *matmul; // On the CPU.
+} KilnSighting;
+
+// A transform.tune.knob or transform.tune.alternatives of a user's schedule.
+typedef struct {
+  char *name;
+  KILN_LIST(char *) values;
+  size_t chosen;
+} KilnScheduleKnob;
+
+typedef KILN_LIST(KilnScheduleKnob) KilnScheduleKnobs;
+typedef struct KilnWinners KilnWinners;
 
 struct KilnSession {
   KilnIr *ir;
@@ -20,6 +38,9 @@ struct KilnSession {
   KilnMemory *memory;
   KilnMap kept; // The arrays' addresses.
   KilnVerdict fragment_order[KILN_ELEMENT_COUNT];
+  bool has_warned_of_database;
+  void (*observe)(void *observer, const KilnSighting *sighting);
+  void *observer;
 };
 
 struct KilnModule {
@@ -30,6 +51,10 @@ struct KilnModule {
   KilnPassEnvironment environment;
   KILN_LIST(void *) libraries;
   KilnConfig config;
+  KilnWinners *winners; // Read when first needed.
+  bool is_tuned;
+  KilnScheduleKnobs knobs;
+  char *choices, *schedule_problem; // Set if there are such knobs.
 };
 
 typedef struct KilnDispatchCache KilnDispatchCache;
@@ -77,6 +102,26 @@ KilnStatus kiln_program_enter(KilnProgram *program, void **arguments);
 // kiln_program_time_kernels for a program on the CPU.
 KilnStatus kiln_program_time_on_cpu(KilnProgram *program, const KilnArray *arguments, int count,
                                     double budget_seconds, double *out_seconds);
+
+// The device, driver and code generator that a module's timings belong to. Its strings live as
+// long as the module.
+KilnStatus kiln_module_get_platform(KilnModule *module, KilnTuningKey *out_key);
+
+// Lends the stored config for a problem, or gives NULL.
+const char *kiln_module_find_winner(KilnModule *module, const char *problem);
+void kiln_winners_destroy(KilnWinners *winners);
+
+// The hooks of a KilnPassEnvironment, whose user is the KilnModule.
+bool kiln_module_take_winner(void *module, const KilnNest *nest, KilnConfig *config);
+KilnCpuBlocks kiln_module_choose_blocks(void *module, const KilnCpuMatmul *matmul);
+
+// Gives each knob of the module's schedule a value: the user's, a stored winner's, or its default.
+KilnStatus kiln_module_settle_knobs(KilnModule *module);
+void kiln_schedule_knobs_clear(KilnScheduleKnobs *knobs);
+
+// Finds the value of a schedule's knob that `text` names.
+KilnStatus kiln_schedule_knob_find_value(const KilnScheduleKnob *knob, const char *text,
+                                         size_t *out_index);
 
 // A KilnFragmentTest, whose user is the KilnSession.
 bool kiln_fragment_order_works(void *session, KilnElement element);

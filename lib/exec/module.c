@@ -58,7 +58,16 @@ static KilnStatus open_inputs(KilnModule *module) {
       return kiln_error("cannot load a shared library: %s", dlerror());
     KILN_APPEND(module->libraries, library);
   }
-  return module->options.schedule ? load_schedule(module, module->options.schedule) : KILN_OK;
+  if (module->options.schedule)
+    KILN_TRY(load_schedule(module, module->options.schedule));
+  return kiln_module_settle_knobs(module);
+}
+
+KilnStatus kiln_options_set_config(KilnOptions *options, const char *text) {
+  if (!options->schedule)
+    return kiln_config_parse(text, &options->config);
+  options->choices = text;
+  return KILN_OK;
 }
 
 KilnStatus kiln_module_adopt(KilnSession *session, MlirOperation op, const KilnOptions *options,
@@ -73,6 +82,8 @@ KilnStatus kiln_module_adopt(KilnSession *session, MlirOperation op, const KilnO
                             {kiln_fragment_order_works, session},
                             has_symbol,
                             keep_config,
+                            kiln_module_take_winner,
+                            {kiln_module_choose_blocks, module},
                             options->config,
                             .entry = options->entry,
                             .map_loops = options->map_loops,
@@ -121,6 +132,10 @@ void kiln_module_destroy(KilnModule *module) {
     mlirOperationDestroy(module->op);
   if (module->environment.schedule.ptr)
     mlirOperationDestroy(module->environment.schedule);
+  kiln_winners_destroy(module->winners);
+  kiln_schedule_knobs_clear(&module->knobs);
+  free(module->choices);
+  free(module->schedule_problem);
   free(module->upgraded_source);
   free(module->libraries.items);
   free(module);

@@ -163,5 +163,14 @@ const KilnSignature *kiln_program_get_signature(const KilnProgram *program) {
 }
 
 const KilnConfig *kiln_program_get_config(const KilnProgram *program) {
-  return program->module->config.form ? &program->module->config : NULL;
+  return kiln_config_is_open(&program->module->config) ? NULL : &program->module->config;
+}
+
+bool kiln_program_is_tuned(const KilnProgram *program) {
+  return program->module->is_tuned;
+}
+
+char *kiln_program_print_config(const KilnProgram *program) {
+  const KilnModule *module = program->module;
+  return module->choices ? kiln_format("%s", module->choices) : kiln_config_print(&module->config);
 }

@@ -47,9 +47,13 @@ KilnContraction kiln_contraction_of(const KilnNest *nest) {
     bool k_major = innermost_stride(input, &c.k) <= innermost_stride(input, &c.rows[side]);
     int64_t run = kiln_adjacent_run(nest, input, k_major ? &c.k : &c.rows[side]);
     c.problem.sides[side] =
-        (KilnSide){element_of(input, nest->is_unsigned[side]), c.rows[side].extent, k_major,
+        (KilnSide){element_of(input, nest->is_unsigned[side]),
+                   c.rows[side].extent,
+                   k_major,
                    run * kiln_type_bytes(input->element) == 16,
-                   kiln_has_attr(nest->function, kiln_constant_attr(side))};
+                   kiln_has_attr(nest->function, kiln_constant_attr(side)),
+                   c.k.count == 1 && c.rows[side].count == 1 && input->strides[c.k.loops[0]] > 0 &&
+                       input->strides[c.rows[side].loops[0]] > 0};
   }
   return c;
 }

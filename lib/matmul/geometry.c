@@ -80,6 +80,8 @@ static void lay_out_side(const KilnProblem *problem, const KilnConfig *config, i
   bool wants_k_major = g->unit_k > 1;
   g->k_major[side] =
       packed || (wants_k_major && !g->uses_matrices) ? wants_k_major : problem->sides[side].k_major;
+  if (!kiln_is_staged(config, side))
+    return;
   if (g->uses_matrices) {
     g->pitch[side] = kiln_padded_pitch((g->k_major[side] ? config->tile_k : tile) * bytes);
     g->words[side] = g->pitch[side] * (g->k_major[side] ? tile : config->tile_k);
@@ -156,6 +158,21 @@ static KilnStatus check_matrices(const KilnProblem *problem, const KilnDeviceInf
   return KILN_OK;
 }
 
+// A cooperative load from memory can neither pad nor gather.
+static KilnStatus check_unstaged(const KilnProblem *problem, const KilnConfig *config,
+                                 const KilnGeometry *g, int side) {
+  const KilnSide *operand = &problem->sides[side];
+  int64_t line =
+      (operand->k_major ? g->unit_k : g->unit[side]) * kiln_element_bytes(operand->element);
+  if (operand->is_plain && operand->aligned && line % 16 == 0 &&
+      operand->rows % g->unit[side] == 0 && problem->k == g->splits * g->turns * config->tile_k &&
+      config->pack[side] != KILN_YES)
+    return KILN_OK;
+  return kiln_error("stage_%c=no takes an aligned, unpacked operand of whole matrices and whole "
+                    "turns of K",
+                    "ab"[side]);
+}
+
 // Scratch memory is one buffer for each packed operand, and one for the partial sums.
 static KilnStatus check_scratch(const KilnProblem *problem, const KilnDeviceInfo *device,
                                 const KilnConfig *config, const KilnGeometry *g) {
@@ -192,6 +209,9 @@ KilnStatus kiln_config_check(const KilnProblem *problem, const KilnDeviceInfo *d
     return check_stream(problem, device, config, &g);
   if (kiln_element_bytes(problem->result) == 8)
     return kiln_error("64-bit results take form=stream");
+  for (int side = 0; side < 2; side++)
+    if (!kiln_is_staged(config, side))
+      KILN_TRY(check_unstaged(problem, config, &g, side));
   if (config->tile_k % 4)
     return kiln_error("tile_k must be a multiple of 4");
   if (config->form != KILN_FORM_FRAGMENT && config->stages > 2)

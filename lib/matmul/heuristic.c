@@ -147,6 +147,10 @@ static void try_design(Search *search, const Design *design, const KilnMatrixSha
   choose(&config.tile_k, design->steps * config.workers_k * units.unit_k);
   choose(&config.stages, design->stages);
   choose(&config.band, 8);
+  for (int side = 0; side < 2; side++) {
+    choose(&config.staged[side], KILN_YES);
+    choose(&config.vector[side], KILN_16_BYTES);
+  }
   // A workgroup that has its compute unit to itself must look further ahead.
   choose(&config.prefetch, 1 + (config.workers[0] * config.workers[1] > 4 ? 2 : 1));
   choose(&config.narrow, KILN_NO);
@@ -175,6 +179,7 @@ static bool should_stream(const KilnProblem *problem, const KilnConfig *config, 
 
 KilnStatus kiln_plan(const KilnProblem *problem, const KilnDeviceInfo *device,
                      KilnFragmentTest fragment_test, KilnConfig *config) {
+  KILN_TRY(kiln_config_check_target(config, false));
   KilnConfig fixed = *config;
   // Narrow sums are a permission, not a demand.
   if (fixed.narrow == KILN_YES &&

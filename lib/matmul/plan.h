@@ -15,12 +15,20 @@ enum { KILN_SIMT_UNIT = 4 };
 // Writes what kiln_config_print gives, or the same knobs as the entries of an MLIR dictionary.
 void kiln_config_write(const KilnConfig *config, bool as_attributes, FILE *out);
 
+// Visits each item of "NAME=VALUE,...", until one fails. The visitor may cut up the value.
+typedef KilnStatus KilnSettingVisitor(void *user, const char *name, char *value);
+KilnStatus kiln_each_setting(const char *text, KilnSettingVisitor *visit, void *user);
+
+// Whether all is left to Kiln. Permission for narrow sums fixes nothing.
+bool kiln_config_is_open(const KilnConfig *config);
+
 typedef struct {
   KilnElement element;
   int64_t rows;  // M for the left operand, N for the right.
   bool k_major;  // Neighbours in memory are neighbours along K, not along the rows.
   bool aligned;  // It can be read 16 bytes at a time.
   bool constant; // So it need be packed only once.
+  bool is_plain; // Its rows and its K are each one loop, with a positive stride.
 } KilnSide;
 
 // A contraction as the planner sees it.
@@ -43,6 +51,14 @@ typedef struct {
   int64_t slab_units, slab_words; // The part of the result that passes through at once.
   int64_t shared_words;
 } KilnGeometry;
+
+static inline bool kiln_is_staged(const KilnConfig *config, int side) {
+  return config->form != KILN_FORM_SHARED || config->staged[side] != KILN_NO;
+}
+
+static inline int64_t kiln_vector_bytes(const KilnConfig *config, int side) {
+  return config->vector[side] ? 2 << config->vector[side] : 16;
+}
 
 // What a worker sums in: 32 bits, or the result's type if that is wider.
 KilnElement kiln_problem_accumulator(const KilnProblem *problem);

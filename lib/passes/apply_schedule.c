@@ -23,7 +23,9 @@ static KilnStatus plan_function(const KilnPassCall *call, MlirOperation function
   kiln_nest_merge_loops(merged);
   KilnProblem problem = kiln_contraction_of(merged).problem;
   KilnConfig config = call->environment->config;
-  KilnStatus status = kiln_plan(&problem, device, call->environment->fragment_test, &config);
+  KilnStatus status = call->environment->take_winner(call->environment->user, merged, &config)
+                          ? KILN_OK
+                          : kiln_plan(&problem, device, call->environment->fragment_test, &config);
   if (!status)
     kiln_schedule_write_part(nest, &config, out);
   free(merged);

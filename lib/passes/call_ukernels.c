@@ -29,8 +29,22 @@ static bool erase_zero_fill(MlirOperation op) {
   return true;
 }
 
+static void announce_if_static(KilnBlockChooser chooser, KilnValueList words) {
+  enum { FIRST_ADDRESS = offsetof(KilnCpuContraction, data) / sizeof(int64_t) };
+  union {
+    int64_t words[sizeof(KilnCpuContraction) / sizeof(int64_t)];
+    KilnCpuContraction contraction;
+  } record = {0};
+  for (size_t i = 0; i < words.count; i++)
+    if ((i < FIRST_ADDRESS || i >= FIRST_ADDRESS + OPERANDS) &&
+        !kiln_constant_of(words.items[i], &record.words[i]))
+      return;
+  kiln_status_destroy(kiln_cpu_contract(NULL, &record.contraction, chooser));
+}
+
 // Fills in a KilnCpuContraction.
-static void call_ukernel(KilnHost *host, MlirOperation op, KilnMatmulType type) {
+static void call_ukernel(KilnHost *host, MlirOperation op, KilnMatmulType type,
+                         KilnBlockChooser chooser) {
   const bool accumulate = !erase_zero_fill(op);
   const int loop_count = kiln_linalg_loop_count(op);
   KilnBuilder b = kiln_builder_before(op);
@@ -65,6 +79,7 @@ static void call_ukernel(KilnHost *host, MlirOperation op, KilnMatmulType type) 
     for (int operand = 0; operand < OPERANDS; operand++)
       KILN_APPEND(words, strides[loop][operand]);
   }
+  announce_if_static(chooser, words);
   kiln_host_call(host, &b, "contract", KILN_VALUES(kiln_host_words(&b, KILN_LIST_VALUES(words))));
   free(words.items);
   mlirOperationDestroy(op);
@@ -77,7 +92,7 @@ KilnStatus kiln_call_ukernels(const KilnPassCall *call) {
   KILN_EACH (op, ops) {
     KilnMatmulType type;
     if (kiln_is_host_code(*op) && kiln_ukernel_type(*op, &type))
-      call_ukernel(&host, *op, type);
+      call_ukernel(&host, *op, type, call->environment->blocks);
   }
   free(ops.items);
   kiln_host_close(&host);

@@ -2,8 +2,10 @@
 #ifndef KILN_PASSES_PASSES_H
 #define KILN_PASSES_PASSES_H
 
+#include "ir/nest.h"
 #include "ir/pipeline.h"
 #include "matmul/plan.h"
+#include "ukernel/contraction.h"
 
 // On a dispatch function whose types aren't static: it is compiled when it is called.
 #define KILN_DYNAMIC_DISPATCH "kiln.dynamic"
@@ -38,11 +40,14 @@ struct KilnPassEnvironment {
   bool (*has_symbol)(void *user, const char *symbol);
   // Told of each contraction's final config.
   void (*on_config)(void *user, const KilnConfig *config);
-  KilnConfig config;      // Knobs that the user fixed.
-  MlirOperation schedule; // The user's, to apply instead of planning; or null.
-  bool is_scheduled;      // A stage may run twice, but a user's own schedule must not.
-  const char *entry;      // The one function that must stay callable; NULL for all.
-  bool on_cpu;            // Linalg becomes host code and micro-kernel calls.
+  // Replaces `config` by the stored winner for a nest with merged loops, if there is one.
+  bool (*take_winner)(void *user, const KilnNest *nest, KilnConfig *config);
+  KilnBlockChooser blocks; // Asked ahead of time about each static contraction on the CPU.
+  KilnConfig config;       // Knobs that the user fixed.
+  MlirOperation schedule;  // The user's, to apply instead of planning; or null.
+  bool is_scheduled;       // A stage may run twice, but a user's own schedule must not.
+  const char *entry;       // The one function that must stay callable; NULL for all.
+  bool on_cpu;             // Linalg becomes host code and micro-kernel calls.
   bool map_loops;
   const char *loop_options; // As in KilnOptions.
 };

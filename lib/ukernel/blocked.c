@@ -10,11 +10,34 @@ static int64_t strip_scale(const KilnProduct *product) {
   return product->packed || product->lhs.column_stride == product->tile->element_bytes ? 1 : 4;
 }
 
-static void multiply_block(const KilnProduct *product, int64_t begin, int64_t end, int64_t k,
-                           int64_t depth, const char *panels) {
+static int64_t chosen_or(int64_t chosen, int64_t most, int64_t otherwise) {
+  return chosen > 0 ? kiln_min(chosen, most) : otherwise;
+}
+
+static KilnCpuBlocks choose_blocks(const KilnProduct *product) {
+  const KilnTile *tile = product->tile;
+  const KilnCpuBlocks chosen = product->blocks ? *product->blocks : (KilnCpuBlocks){0};
+  const int64_t scale = strip_scale(product), line = KILN_CACHE_LINE / tile->multiplied_bytes;
+  // At this depth a scratch buffer still holds a panel, and a tile's left-hand rows.
+  const int64_t deepest = tile->l2_bytes / 2 / kiln_max(tile->n0, KILN_STRIP_ROWS) /
+                          tile->multiplied_bytes / line * line;
+  const int64_t depth =
+      product->packed
+          ? product->packed->depth
+          : kiln_even_block(product->k, chosen_or(chosen.k, deepest, tile->block_depth / scale),
+                            scale > 1 ? tile->k0 : line);
+  const int64_t panels = tile->l2_bytes / 2 / (kiln_tile_steps(tile, depth) * tile->step_bytes);
+  const int64_t widest = tile->l2_bytes / kiln_panel_bytes(tile, depth) * tile->n0;
+  const int64_t tallest = tile->l2_bytes / kiln_scratch_stride(depth * tile->multiplied_bytes);
+  return (KilnCpuBlocks){
+      kiln_min(chosen.m > 0 ? chosen.m : KILN_STRIP_ROWS * scale, tallest),
+      kiln_even_block(product->n, chosen_or(chosen.n, widest, panels * tile->n0), tile->n0), depth};
+}
+
+static void multiply_block(const KilnProduct *product, int64_t height, int64_t begin, int64_t end,
+                           int64_t k, int64_t depth, const char *panels) {
   const KilnTile *tile = product->tile;
   KilnPanelProduct panel;
-  const int64_t height = KILN_STRIP_ROWS * strip_scale(product);
   for (int64_t i = 0; i < product->m; i += height) {
     kiln_use_lhs(product, i, k, kiln_min(product->m - i, height), depth, false, &panel);
     const char *packed = panels;
@@ -29,12 +52,8 @@ static void multiply_block(const KilnProduct *product, int64_t begin, int64_t en
 void kiln_multiply_blocked(const KilnProduct *product) {
   const KilnTile *tile = product->tile;
   const KilnPackedRhs *packed = product->packed;
-  int64_t full_depth = packed ? packed->depth : kiln_blocked_depth(tile, product->k);
-  if (strip_scale(product) > 1)
-    full_depth = kiln_even_block(product->k, tile->block_depth / strip_scale(product), tile->k0);
-  const int64_t panels =
-      tile->l2_bytes / 2 / (kiln_tile_steps(tile, full_depth) * tile->step_bytes);
-  const int64_t width = kiln_even_block(product->n, panels * tile->n0, tile->n0);
+  const KilnCpuBlocks blocks = choose_blocks(product);
+  const int64_t width = blocks.n, full_depth = blocks.k;
   for (int64_t j = 0; j < product->n; j += width)
     for (int64_t k = 0; k < product->k; k += full_depth) {
       int64_t end = kiln_min(j + width, product->n), depth = kiln_min(product->k - k, full_depth);
@@ -45,6 +64,6 @@ void kiln_multiply_blocked(const KilnProduct *product) {
       else
         kiln_pack_panels(tile, product->scratch, kiln_view_at(product->rhs, k, j), depth, end - j,
                          block);
-      multiply_block(product, j, end, k, depth, block);
+      multiply_block(product, blocks.m, j, end, k, depth, block);
     }
 }

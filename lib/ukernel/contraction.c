@@ -155,7 +155,8 @@ static KilnStatus snapshot(const Plan *plan, char *data[OPERANDS], int operand, 
   return KILN_OK;
 }
 
-KilnStatus kiln_cpu_contract(KilnCpu *cpu, const KilnCpuContraction *contraction) {
+KilnStatus kiln_cpu_contract(KilnCpu *cpu, const KilnCpuContraction *contraction,
+                             KilnBlockChooser chooser) {
   const KilnMatmulTypeInfo *type = kiln_matmul_type_info((KilnMatmulType)contraction->type);
   Plan plan = {.cpu = cpu,
                .type = (KilnMatmulType)contraction->type,
@@ -177,12 +178,15 @@ KilnStatus kiln_cpu_contract(KilnCpu *cpu, const KilnCpuContraction *contraction
   char *data[] = {contraction->data[LHS], contraction->data[RHS], contraction->data[RESULT]};
   char *copies[RESULT] = {0};
   KilnStatus status = KILN_OK;
-  for (int i = LHS; has_terms && !status && i < RESULT; i++)
+  for (int i = LHS; cpu && has_terms && !status && i < RESULT; i++)
     status = snapshot(&plan, data, i, &copies[i]);
   plan.is_mmt4d = has_terms && plan_mmt4d(&plan);
-  if (!plan.is_mmt4d)
+  if (!plan.is_mmt4d) {
     plan_matmul(&plan);
-  if (!status)
+    plan.matmul.accumulate = contraction->accumulate;
+    plan.matmul.blocks = chooser.choose(chooser.user, &plan.matmul);
+  }
+  if (cpu && !status)
     status = run_loops(&plan, 0, data, contraction->accumulate);
   free(copies[LHS]);
   free(copies[RHS]);

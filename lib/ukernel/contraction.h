@@ -22,7 +22,15 @@ typedef struct {
   KilnCpuLoop loops[KILN_CONTRACTION_LOOPS];
 } KilnCpuContraction;
 
-// An operand may overlap the result, and is then read as it was before the call.
-KilnStatus kiln_cpu_contract(KilnCpu *cpu, const KilnCpuContraction *contraction);
+// Gives the blocks for the matmul, without data, that a contraction comes down to.
+typedef struct {
+  KilnCpuBlocks (*choose)(void *user, const KilnCpuMatmul *matmul);
+  void *user;
+} KilnBlockChooser;
+
+// An operand may overlap the result, and is then read as it was before the call. With no `cpu`, it
+// only asks the chooser.
+KilnStatus kiln_cpu_contract(KilnCpu *cpu, const KilnCpuContraction *contraction,
+                             KilnBlockChooser chooser);
 
 #endif

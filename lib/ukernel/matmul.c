@@ -183,6 +183,8 @@ KilnStatus kiln_cpu_matmul(KilnCpu *cpu, const KilnCpuMatmul *matmul) {
                          .result = kiln_view_of(&matmul->result, tile->result_bytes),
                          .packed = matmul->packed_rhs,
                          .accumulate = matmul->accumulate};
+  if (matmul->blocks.m | matmul->blocks.n | matmul->blocks.k)
+    product.blocks = &matmul->blocks;
   // Planning would take as long as a small product does.
   if (matmul->batch == 1 && (matmul->m | matmul->n | matmul->k) < SMALL &&
       tile->result_bytes == KILN_LANE_BYTES && matmul->result.column_stride == 1)

@@ -76,7 +76,7 @@ void kiln_product_run(const KilnProduct *product) {
   int64_t row_bytes = kiln_align(product->k * tile->multiplied_bytes, KILN_CACHE_LINE);
   bool fits_l1 = product->k <= tile->block_depth &&
                  kiln_max(product->m, product->n) * row_bytes <= tile->l1_bytes;
-  if (product->packed)
+  if (product->packed || product->blocks)
     kiln_multiply_blocked(product);
   else if (fits_l1 && !prefers_dots(product, product->n) && !spare_columns(product))
     multiply_directly(product, 0, product->m);

@@ -78,6 +78,8 @@ static void print_text(const json_t *report) {
     printf("CPU time: %.2f us\n", microseconds(report, "seconds"));
   }
   printf("whole call: %.2f us\n", microseconds(report, "call_seconds"));
+  if (json_is_true(json_object_get(report, "tuned")))
+    puts("tuned: stored winners were used; --db=none ignores them");
 }
 
 KilnStatus kiln_report_benchmark(KilnSession *session, KilnProgram *program,
@@ -89,11 +91,11 @@ KilnStatus kiln_report_benchmark(KilnSession *session, KilnProgram *program,
   json_t *report =
       json_pack("{sf sf s[]}", "seconds", kernel_seconds > 0 ? kernel_seconds : call_seconds,
                 "call_seconds", call_seconds, "kernels");
-  if (kiln_program_get_config(program)) {
-    char *config = kiln_config_print(kiln_program_get_config(program));
-    json_object_set_new(report, "config", json_string(config));
-    free(config);
-  }
+  char *config = kiln_program_print_config(program);
+  if (*config)
+    json_object_update_new(
+        report, json_pack("{ss sb}", "config", config, "tuned", kiln_program_is_tuned(program)));
+  free(config);
   KilnStatus status = session && kernel_seconds > 0
                           ? measure_device(session, program, arguments, count, report)
                           : KILN_OK;

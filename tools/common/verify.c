@@ -1,5 +1,6 @@
 #include "common/verify.h"
 
+#include "kiln/tuning_database.h"
 #include "support/files.h"
 #include "support/integers.h"
 #include "support/memory.h"
@@ -118,7 +119,8 @@ static KilnStatus call_reference(const KilnReference *reference, const KilnSigna
                                  Call *call) {
   const KilnSource *source = reference->source;
   KilnOptions options = {reference->options->entry,
-                         .shared_libraries = reference->options->shared_libraries};
+                         .shared_libraries = reference->options->shared_libraries,
+                         .database = KILN_NO_DATABASE};
   KilnModule *module;
   KilnProgram *program = NULL;
   KILN_TRY(kiln_cpu_create(&(KilnCpuOptions){0}, &options.cpu));

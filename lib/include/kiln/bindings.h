@@ -12,6 +12,7 @@ size_t kiln_struct_size(const char *name);
 KilnStatus kiln_options_create(const char *entry, const char *config, const char *schedule,
                                const char *const *shared_libraries, KilnCpu *cpu, bool map_loops,
                                KilnOptions **out_options);
+void kiln_options_set_database(KilnOptions *options, const char *database);
 
 // Lends the name of the session's device.
 KilnStatus kiln_session_get_device_name(KilnSession *session, const char **out_name);

@@ -44,7 +44,13 @@ typedef struct {
   bool map_loops; // Runs parallel loop nests on Vulkan.
   const char *loop_options; // For loop passes that lack them, as in "gpu-block-dims=2".
   bool verify_each, print_after_all, time_passes;
+  // The tuning database, or "none". NULL is KILN_DB from the environment, or else the user's own.
+  const char *database;
+  const char *choices; // With a schedule, "KNOB=VALUE,..." for its own knobs and for Kiln's.
 } KilnOptions;
+
+// Sets `config` from text, or `choices` if the options have a schedule.
+KilnStatus kiln_options_set_config(KilnOptions *options, const char *text);
 
 // Creates a module from text or bytecode, which diagnostics will call `name`. Older syntax is
 // upgraded, with a note.
@@ -96,6 +102,13 @@ const KilnSignature *kiln_program_get_signature(const KilnProgram *program);
 
 // Lends the config of the contraction that was compiled last, or gives NULL if there was none.
 const KilnConfig *kiln_program_get_config(const KilnProgram *program);
+
+// Whether any of the program's configs came from the tuning database.
+bool kiln_program_is_tuned(const KilnProgram *program);
+
+// Creates, for the caller to free, the text of what was chosen for its schedule's own knobs if that
+// has any, and otherwise of kiln_program_get_config. It may be empty.
+char *kiln_program_print_config(const KilnProgram *program);
 
 // Calls the entry function and waits for it. It may write to its memref arguments. `out_results`
 // has room for the function's results, which the caller destroys.

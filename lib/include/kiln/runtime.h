@@ -28,6 +28,10 @@ KilnStatus kiln_device_wait(KilnDevice *device);
 // Creates device memory with undefined contents. Destroyed buffers are kept for reuse.
 KilnStatus kiln_buffer_create(KilnDevice *device, size_t size, KilnBuffer **out_buffer);
 
+// While on, new buffers are filled with ones, so that a kernel which skips a write cannot pass by
+// what an earlier one left in reused memory.
+void kiln_device_poison_new_buffers(KilnDevice *device, bool on);
+
 // Commands that are already recorded may still use the buffer.
 void kiln_buffer_destroy(KilnBuffer *buffer);
 

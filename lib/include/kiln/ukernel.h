@@ -34,6 +34,11 @@ typedef struct {
 // A right-hand operand in the form that the tiles read, for use in many products.
 typedef struct KilnPackedRhs KilnPackedRhs;
 
+// The most rows, columns and depth to a cache block. Sizes past the scratch memory are lowered.
+typedef struct {
+  int64_t m, n, k; // 0 is Kiln's choice. With all three 0, Kiln may also not block at all.
+} KilnCpuBlocks;
+
 // result (m x n) = lhs (m x k) * rhs (k x n), for each of `batch` products.
 typedef struct {
   KilnMatmulType type;
@@ -41,6 +46,7 @@ typedef struct {
   KilnMatrix lhs, rhs, result;
   const KilnPackedRhs *packed_rhs; // If set, it takes the place of `rhs` in every product.
   bool accumulate;                 // Add to the result instead of overwriting it.
+  KilnCpuBlocks blocks;
 } KilnCpuMatmul;
 
 KilnStatus kiln_cpu_matmul(KilnCpu *cpu, const KilnCpuMatmul *matmul);

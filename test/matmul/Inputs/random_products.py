@@ -8,7 +8,7 @@ MATRIX_TYPES = ["f16f16f32", "f16f16f16", "i8i8i32", "u8u8u32"]
 ALL_TYPES = [*MATRIX_TYPES, "f32f32f32", "bf16bf16f32", "i16i16i32", "i32i32i32"]
 OPTIONS = ["accumulate", "transpose-a", "transpose-b", "transpose-c", "bias-relu", "dynamic"]
 # What Kiln says when a config is too large for the device.
-REFUSALS = ("bytes of shared memory", "does not fit", "share of a tile")
+REFUSALS = ("bytes of shared memory", "does not fit", "share of a tile", "takes an aligned")
 
 
 def random_size(draw):
@@ -39,17 +39,30 @@ def random_config(draw, form):
         "split_k": draw.choice([1, 1, 2, 5]),
         "pack_a": draw.choice(["no", "no", "yes"]),
         "pack_b": draw.choice(["no", "no", "yes"]),
+        "vector_a": draw.choice([4, 8, 16]),
+        "vector_b": draw.choice([4, 8, 16]),
     }
+
+
+def skip_staging(draw, config, sizes):
+    """Leaves one operand or both unstaged, which takes whole matrices and whole turns."""
+    for side in draw.choice(["a", "b", "ab"]):
+        config.update({f"stage_{side}": "no", f"pack_{side}": "no"})
+        sizes["M" if side == "a" else "N"] = 16 * draw.randint(1, 9)
+    sizes["K"] = config["tile_k"] * config["split_k"] * draw.randint(1, 3)
 
 
 def random_command(draw, form):
     types = MATRIX_TYPES if form in ("shared", "fragment") else ALL_TYPES
     command = ["kiln-matmul", "--correctness", f"--type={draw.choice(types)}"]
-    command += [f"--{name}={random_size(draw)}" for name in "MNK"]
+    config, sizes = random_config(draw, form), {name: random_size(draw) for name in "MNK"}
+    if form == "shared" and draw.random() < 0.35:
+        skip_staging(draw, config, sizes)
+    command += [f"--{name}={size}" for name, size in sizes.items()]
     command += [f"--{option}" for option in OPTIONS if draw.random() < 0.3]
     if draw.random() < 0.3:
         command.append(f"--batch={draw.randint(1, 4)}")
-    knobs = ",".join(f"{knob}={value}" for knob, value in random_config(draw, form).items())
+    knobs = ",".join(f"{knob}={value}" for knob, value in config.items())
     return [*command, f"--config={knobs}"]
 
 

@@ -91,6 +91,8 @@ static KilnStatus check_matmul(KilnCpu *cpu, KilnMatmulType type) {
   matmul.lhs = random_matrix(info->lhs, matmul.batch, matmul.m, matmul.k, &buffers[LHS]);
   matmul.rhs = random_matrix(info->rhs, matmul.batch, matmul.k, matmul.n, &buffers[RHS]);
   matmul.result = random_matrix(info->result, matmul.batch, matmul.m, matmul.n, &buffers[RESULT]);
+  if (random_between(0, 3) == 0)
+    matmul.blocks = (KilnCpuBlocks){random_size(300), random_size(300), random_size(300)};
   enum { PACKED_RHS, CHAIN };
   int64_t way = random_between(0, 7);
   if (way == PACKED_RHS || random_between(0, 7) == 0)
