@@ -1,6 +1,7 @@
 #include "adapter.h"
 
 #include "feature_chain.h"
+#include "support/files.h"
 #include "support/integers.h"
 #include "support/memory.h"
 
@@ -13,6 +14,8 @@ typedef struct {
   VkPhysicalDeviceProperties2 core;
   VkPhysicalDeviceSubgroupProperties subgroup;
   VkPhysicalDeviceMaintenance3Properties allocation;
+  VkPhysicalDeviceMaintenance4Properties buffers;
+  VkPhysicalDeviceCooperativeMatrixPropertiesKHR matrix;
   VkPhysicalDeviceDriverProperties driver;
   VkPhysicalDeviceFloatControlsProperties floats;
   VkPhysicalDeviceSubgroupSizeControlProperties subgroup_size;
@@ -34,6 +37,10 @@ static void query_properties(const KilnVulkan *vulkan, const KilnAdapter *adapte
     link_properties(p, &p->driver, TYPE(DRIVER_PROPERTIES));
     link_properties(p, &p->floats, TYPE(FLOAT_CONTROLS_PROPERTIES));
   }
+  if (adapter->info.vulkan_minor >= 3)
+    link_properties(p, &p->buffers, TYPE(MAINTENANCE_4_PROPERTIES));
+  if (kiln_device_has(&adapter->info, KILN_FEATURE_MATRIX))
+    link_properties(p, &p->matrix, TYPE(COOPERATIVE_MATRIX_PROPERTIES_KHR));
   if (kiln_device_has(&adapter->info, KILN_FEATURE_SUBGROUP_SIZE))
     link_properties(p, &p->subgroup_size, TYPE(SUBGROUP_SIZE_CONTROL_PROPERTIES));
   if (kiln_extensions_have(extensions, "VK_NV_shader_sm_builtins"))
@@ -44,18 +51,42 @@ static void query_properties(const KilnVulkan *vulkan, const KilnAdapter *adapte
   vulkan->GetPhysicalDeviceProperties2(adapter->handle, &p->core);
 }
 
-static void set_feature(KilnDeviceInfo *info, KilnFeature feature, bool present) {
-  info->features = (info->features & ~((uint64_t)1 << feature)) | (uint64_t)present << feature;
+static void describe_float_controls(const VkPhysicalDeviceFloatControlsProperties *floats,
+                                    KilnDeviceInfo *info) {
+#define ANY_WIDTH(name) (floats->name##Float16 || floats->name##Float32 || floats->name##Float64)
+  kiln_device_set_feature(info, KILN_FEATURE_PRESERVE_NAN,
+                          floats->shaderSignedZeroInfNanPreserveFloat32);
+  kiln_device_set_feature(info, KILN_FEATURE_PRESERVE_DENORMALS, ANY_WIDTH(shaderDenormPreserve));
+  kiln_device_set_feature(info, KILN_FEATURE_FLUSH_DENORMALS, ANY_WIDTH(shaderDenormFlushToZero));
+  kiln_device_set_feature(info, KILN_FEATURE_ROUND_TO_EVEN, ANY_WIDTH(shaderRoundingModeRTE));
+  kiln_device_set_feature(info, KILN_FEATURE_ROUND_TO_ZERO, ANY_WIDTH(shaderRoundingModeRTZ));
 }
 
-static void describe_features(const Properties *p, KilnDeviceInfo *info) {
+static void describe_subgroups(const Properties *p, KilnAdapter *adapter) {
+  KilnDeviceInfo *info = &adapter->info;
   // Vulkan's bits for these six are consecutive, as KilnFeature's are.
   for (int i = 0; i <= KILN_FEATURE_SUBGROUP_CLUSTERED - KILN_FEATURE_SUBGROUP_VOTE; i++)
-    set_feature(info, (KilnFeature)(KILN_FEATURE_SUBGROUP_VOTE + i),
-                p->subgroup.supportedOperations & VK_SUBGROUP_FEATURE_VOTE_BIT << i);
-  set_feature(info, KILN_FEATURE_PRESERVE_NAN, p->floats.shaderSignedZeroInfNanPreserveFloat32);
-  set_feature(info, KILN_FEATURE_SUBGROUP_SIZE,
-              p->subgroup_size.requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT);
+    kiln_device_set_feature(info, (KilnFeature)(KILN_FEATURE_SUBGROUP_VOTE + i),
+                            p->subgroup.supportedOperations & VK_SUBGROUP_FEATURE_VOTE_BIT << i);
+  kiln_device_set_feature(info, KILN_FEATURE_SUBGROUP_QUAD,
+                          p->subgroup.supportedOperations & VK_SUBGROUP_FEATURE_QUAD_BIT);
+  info->subgroup_size = p->subgroup.subgroupSize;
+  const VkPhysicalDeviceSubgroupSizeControlProperties *sizes = &p->subgroup_size;
+  bool is_settable = sizes->requiredSubgroupSizeStages & VK_SHADER_STAGE_COMPUTE_BIT;
+  kiln_device_set_feature(info, KILN_FEATURE_SUBGROUP_SIZE, is_settable);
+  adapter->subgroups_vary = sizes->minSubgroupSize != sizes->maxSubgroupSize;
+  // A workgroup whose subgroup size is set can have only so many subgroups (VUID 02756).
+  if (is_settable && adapter->subgroups_vary)
+    info->max_threads =
+        kiln_min(info->max_threads, info->subgroup_size * sizes->maxComputeWorkgroupSubgroups);
+  // Matrix kernels count on the stated size, which in SPIR-V 1.6 may vary unless it is set.
+  if ((!is_settable && adapter->subgroups_vary) ||
+      !(p->matrix.cooperativeMatrixSupportedStages & VK_SHADER_STAGE_COMPUTE_BIT))
+    kiln_device_set_feature(info, KILN_FEATURE_MATRIX, false);
+}
+
+static int64_t as_limit(uint64_t value) {
+  return value > INT64_MAX ? INT64_MAX : (int64_t)value;
 }
 
 static void describe_limits(const Properties *p, KilnDeviceInfo *info) {
@@ -64,12 +95,18 @@ static void describe_limits(const Properties *p, KilnDeviceInfo *info) {
     info->max_block[dim] = limits->maxComputeWorkGroupSize[dim];
     info->max_grid[dim] = limits->maxComputeWorkGroupCount[dim];
   }
-  info->subgroup_size = p->subgroup.subgroupSize;
   info->max_threads = limits->maxComputeWorkGroupInvocations;
   info->max_shared_bytes = limits->maxComputeSharedMemorySize;
   info->max_buffer_bytes = limits->maxStorageBufferRange;
   info->max_push_bytes = limits->maxPushConstantsSize;
-  info->max_bindings = limits->maxPerStageDescriptorStorageBuffers;
+  info->max_bindings =
+      kiln_min(limits->maxPerStageDescriptorStorageBuffers,
+               kiln_min(limits->maxDescriptorSetStorageBuffers, limits->maxPerStageResources));
+  info->max_allocations = limits->maxMemoryAllocationCount;
+  info->max_allocation_bytes = as_limit(p->allocation.maxMemoryAllocationSize);
+  if (p->buffers.maxBufferSize)
+    info->max_allocation_bytes =
+        kiln_min(info->max_allocation_bytes, as_limit(p->buffers.maxBufferSize));
   info->binding_alignment = (int64_t)limits->minStorageBufferOffsetAlignment;
   info->compute_units = p->nvidia.shaderSMCount + p->amd.activeComputeUnitCount;
   if (!info->compute_units)
@@ -166,7 +203,7 @@ static bool describe(const KilnVulkan *vulkan, VkPhysicalDevice handle, KilnAdap
   KilnDeviceInfo *info = &adapter->info;
   VkPhysicalDeviceProperties core;
   vulkan->GetPhysicalDeviceProperties(handle, &core);
-  info->vulkan_minor = kiln_min(VK_API_VERSION_MINOR(core.apiVersion), 3);
+  info->vulkan_minor = kiln_min(VK_API_VERSION_MINOR(core.apiVersion), vulkan->minor);
   if (info->vulkan_minor < 1 || !choose_queue(vulkan, adapter))
     return false;
   KilnFeatureChain chain;
@@ -174,13 +211,14 @@ static bool describe(const KilnVulkan *vulkan, VkPhysicalDevice handle, KilnAdap
   Properties properties;
   query_properties(vulkan, adapter, &properties);
   describe_identity(&properties, info);
-  describe_features(&properties, info);
   describe_limits(&properties, info);
+  describe_subgroups(&properties, adapter);
+  describe_float_controls(&properties.floats, info);
+  kiln_device_set_feature(info, KILN_FEATURE_TIMESTAMPS, adapter->timestamp_bits != 0);
   describe_matrix_shapes(vulkan, adapter);
   vulkan->GetPhysicalDeviceMemoryProperties(handle, &adapter->memory);
   adapter->timestamp_seconds = 1e-9 * core.limits.timestampPeriod;
   adapter->max_sets = core.limits.maxBoundDescriptorSets;
-  adapter->max_allocation_bytes = properties.allocation.maxMemoryAllocationSize;
   info->score = score(adapter);
   return true;
 }
@@ -193,19 +231,30 @@ KilnStatus kiln_adapter_list(const KilnVulkan *vulkan, KilnAdapter **out_adapter
     count = 0;
   KilnAdapter *adapters = *out_adapters = KILN_NEW(KilnAdapter, count);
   *out_count = 0;
-  const char *mask = getenv("KILN_DEVICE_MASK");
   for (uint32_t i = 0; i < count; i++)
     if (describe(vulkan, handles[i], &adapters[*out_count]))
-      KILN_TRY(kiln_status_add_context(
-          kiln_device_info_mask(&adapters[(*out_count)++].info, mask ? mask : ""),
-          "KILN_DEVICE_MASK"));
+      KILN_TRY(kiln_environment_mask(&adapters[(*out_count)++].info));
   return KILN_OK;
+}
+
+KilnStatus kiln_adapter_read(const char *path, KilnAdapter *out_adapter) {
+  char *text;
+  size_t size;
+  KILN_TRY(kiln_file_read(path, &text, &size));
+  KilnStatus status = kiln_device_info_parse(text, path, &out_adapter->info);
+  free(text);
+  return status ? status : kiln_environment_mask(&out_adapter->info);
 }
 
 KilnStatus kiln_adapter_open(const KilnVulkan *vulkan, const KilnAdapter *adapter,
                              VkDevice *out_device) {
+  if (adapter->info.is_absent)
+    return kiln_error(
+        "'%s' is only a description, so nothing can run on it; --emit compiles for it",
+        adapter->info.name);
   KilnFeatureChain chain;
   kiln_feature_chain_query(vulkan, adapter->handle, adapter->info.vulkan_minor, &chain);
+  kiln_feature_chain_restrict(&chain, &adapter->info);
   // Robust access costs time, so it is device-wide only where pipelines can't choose it.
   if (!kiln_device_has(&adapter->info, KILN_FEATURE_PIPELINE_ROBUSTNESS))
     chain.core.features.robustBufferAccess = VK_TRUE;

@@ -2,6 +2,8 @@
 
 #include "support/integers.h"
 
+#include <inttypes.h>
+
 enum { SMALLEST_BUFFER = 256, POOL_ALLOWANCE = 64 << 20 };
 
 // Vulkan orders memory types so that the first one that fits is the fastest.
@@ -29,6 +31,10 @@ static VkResult back_with_memory(KilnBuffer *buffer, VkMemoryPropertyFlags requi
   int type = find_memory_type(device, needs.memoryTypeBits, required | preferred);
   if (type < 0)
     type = find_memory_type(device, needs.memoryTypeBits, required);
+  // Drivers need not check this themselves (VUID 01713).
+  const VkPhysicalDeviceMemoryProperties *memory = &device->adapter.memory;
+  if (type < 0 || needs.size > memory->memoryHeaps[memory->memoryTypes[type].heapIndex].size)
+    return VK_ERROR_OUT_OF_DEVICE_MEMORY;
   VkMemoryAllocateInfo allocation = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size,
                                      (uint32_t)type};
   result = device->vk.AllocateMemory(device->handle, &allocation, NULL, &buffer->memory);
@@ -43,6 +49,7 @@ static VkResult back_with_memory(KilnBuffer *buffer, VkMemoryPropertyFlags requi
 static KilnStatus allocate(KilnDevice *device, size_t capacity, VkMemoryPropertyFlags required,
                            VkMemoryPropertyFlags preferred, KilnBuffer **out_buffer) {
   KilnBuffer *buffer = KILN_NEW(KilnBuffer, 1);
+  device->pool.buffer_count++;
   *buffer = (KilnBuffer){device, .capacity = capacity};
   char *action = kiln_format("allocate a buffer of %zu bytes", capacity);
   KilnStatus status = kiln_vulkan_check(back_with_memory(buffer, required, preferred), action);
@@ -65,6 +72,7 @@ void kiln_buffer_release(KilnBuffer *buffer) {
     return;
   buffer->device->vk.DestroyBuffer(buffer->device->handle, buffer->handle, NULL);
   buffer->device->vk.FreeMemory(buffer->device->handle, buffer->memory, NULL);
+  buffer->device->pool.buffer_count--;
   free(buffer);
 }
 
@@ -89,18 +97,26 @@ static int classify(size_t size, size_t *out_capacity) {
   return shift * 8 + (int)steps - 9;
 }
 
+static KilnStatus allocate_on_device(KilnDevice *device, size_t capacity, KilnBuffer **out_buffer) {
+  const KilnDeviceInfo *info = &device->adapter.info;
+  int64_t unmade_staging = !device->stream.batches[0].staging + !device->stream.batches[1].staging;
+  if (device->pool.buffer_count + unmade_staging >= info->max_allocations)
+    return kiln_error("too many buffers are in use; '%s' allows %" PRId64 " allocations at once",
+                      info->name, info->max_allocations);
+  return allocate(device, capacity, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, out_buffer);
+}
+
 static KilnStatus allocate_pooled(KilnDevice *device, size_t capacity, KilnBuffer **out_buffer) {
   KilnBufferPool *pool = &device->pool;
   if (pool->free_bytes <= pool->peak_live_bytes + POOL_ALLOWANCE) {
-    KilnStatus status =
-        allocate(device, capacity, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, out_buffer);
+    KilnStatus status = allocate_on_device(device, capacity, out_buffer);
     if (!status || !pool->free_bytes)
       return status;
     kiln_status_destroy(status);
   }
   KILN_TRY(kiln_device_wait(device));
   kiln_buffer_pool_clear(device);
-  return allocate(device, capacity, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, out_buffer);
+  return allocate_on_device(device, capacity, out_buffer);
 }
 
 void kiln_device_poison_new_buffers(KilnDevice *device, bool on) {
@@ -115,7 +131,7 @@ static KilnStatus poison(KilnBuffer *buffer) {
 }
 
 KilnStatus kiln_buffer_create(KilnDevice *device, size_t size, KilnBuffer **out_buffer) {
-  size_t largest = device->adapter.max_allocation_bytes;
+  size_t largest = (size_t)device->adapter.info.max_allocation_bytes;
   if (size > largest)
     return kiln_error("a buffer of %zu bytes is past the %zu that '%s' can allocate", size, largest,
                       device->adapter.info.name);
@@ -155,8 +171,10 @@ void kiln_buffer_destroy(KilnBuffer *buffer) {
 }
 
 KilnStatus kiln_buffer_check_range(const KilnBuffer *buffer, size_t offset, size_t size) {
-  if (offset <= buffer->capacity && size <= buffer->capacity - offset)
+  // A binding covers whole words.
+  size_t end = (size_t)kiln_round_up((int64_t)buffer->requested, 4);
+  if (offset <= end && size <= end - offset)
     return KILN_OK;
   return kiln_error("%zu bytes at offset %zu lie outside a buffer of %zu bytes", size, offset,
-                    buffer->capacity);
+                    buffer->requested);
 }

@@ -21,7 +21,8 @@ enum { KILN_SIZE_CLASSES = 64 * 8 };
 typedef struct {
   KilnBuffer *free_lists[KILN_SIZE_CLASSES];
   size_t free_bytes, live_bytes, peak_live_bytes;
-  int64_t growth; // In bytes requested, since timing began.
+  int64_t buffer_count; // Each has its own allocation, of which Vulkan may allow only 4096.
+  int64_t growth;       // In bytes requested, since timing began.
 } KilnBufferPool;
 
 // Creates a mapped, coherent buffer outside the pool; kiln_buffer_release ends it.

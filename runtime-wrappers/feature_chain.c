@@ -23,6 +23,7 @@ static const struct {
      TYPE(SHADER_SUBGROUP_EXTENDED_TYPES_FEATURES)},
     {"VK_KHR_shader_integer_dot_product", 3, AT(dot), TYPE(SHADER_INTEGER_DOT_PRODUCT_FEATURES)},
     {"VK_EXT_subgroup_size_control", 3, AT(subgroup_size), TYPE(SUBGROUP_SIZE_CONTROL_FEATURES)},
+    {"VK_KHR_maintenance4", 3, AT(maintenance4), TYPE(MAINTENANCE_4_FEATURES)},
     {"VK_KHR_shader_bfloat16", NEVER_CORE, AT(bf16), TYPE(SHADER_BFLOAT16_FEATURES_KHR)},
     {"VK_KHR_cooperative_matrix", NEVER_CORE, AT(matrix), TYPE(COOPERATIVE_MATRIX_FEATURES_KHR)},
     {"VK_EXT_shader_atomic_float", NEVER_CORE, AT(atomic_float),
@@ -56,6 +57,14 @@ static const size_t feature_fields[KILN_FEATURE_COUNT] = {
     [KILN_FEATURE_SUBGROUP_TYPES] = AT(subgroup_types.shaderSubgroupExtendedTypes),
     [KILN_FEATURE_PIPELINE_ROBUSTNESS] = AT(robustness.pipelineRobustness),
     [KILN_FEATURE_PIPELINE_STATISTICS] = AT(statistics.pipelineExecutableInfo),
+    [KILN_FEATURE_SHARED_ATOMIC_I64] = AT(atomic_i64.shaderSharedInt64Atomics),
+    [KILN_FEATURE_ATOMIC_F64_ADD] = AT(atomic_float.shaderBufferFloat64AtomicAdd),
+    [KILN_FEATURE_BF16_DOT] = AT(bf16.shaderBFloat16DotProduct),
+    [KILN_FEATURE_UNIFORM8] = AT(storage8.uniformAndStorageBuffer8BitAccess),
+    [KILN_FEATURE_UNIFORM16] = AT(storage16.uniformAndStorageBuffer16BitAccess),
+    [KILN_FEATURE_PUSH8] = AT(storage8.storagePushConstant8),
+    [KILN_FEATURE_PUSH16] = AT(storage16.storagePushConstant16),
+    [KILN_FEATURE_SHARED_POINTERS] = AT(pointers.variablePointers),
 };
 
 KilnExtensions kiln_extensions_list(const KilnVulkan *vulkan, VkPhysicalDevice device) {
@@ -102,4 +111,10 @@ uint64_t kiln_feature_chain_query(const KilnVulkan *vulkan, VkPhysicalDevice dev
     if (feature_fields[feature] && *(VkBool32 *)((char *)out_chain + feature_fields[feature]))
       features |= (uint64_t)1 << feature;
   return features;
+}
+
+void kiln_feature_chain_restrict(KilnFeatureChain *chain, const KilnDeviceInfo *info) {
+  for (KilnFeature feature = 0; feature < KILN_FEATURE_COUNT; feature++)
+    if (feature_fields[feature] && !kiln_device_has(info, feature))
+      *(VkBool32 *)((char *)chain + feature_fields[feature]) = VK_FALSE;
 }

@@ -29,6 +29,7 @@ typedef struct {
   VkPhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
   VkPhysicalDeviceSubgroupSizeControlFeatures subgroup_size;
   VkPhysicalDeviceShaderSubgroupExtendedTypesFeatures subgroup_types;
+  VkPhysicalDeviceMaintenance4Features maintenance4;
   VkPhysicalDevicePipelineRobustnessFeaturesEXT robustness;
   VkPhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics;
   const char *extensions[20];
@@ -38,5 +39,8 @@ typedef struct {
 // Fills the chain with what to enable on the device, and returns those features as bits.
 uint64_t kiln_feature_chain_query(const KilnVulkan *vulkan, VkPhysicalDevice device,
                                   int64_t vulkan_minor, KilnFeatureChain *out_chain);
+
+// Turns off what `info` lacks, so that the validation layer holds a masked device to its mask.
+void kiln_feature_chain_restrict(KilnFeatureChain *chain, const KilnDeviceInfo *info);
 
 #endif

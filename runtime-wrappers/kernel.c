@@ -3,8 +3,17 @@
 #include "device.h"
 #include "support/integers.h"
 
+#include <inttypes.h>
+
 // The least maxPushDescriptors that the extension allows.
 enum { MAX_PUSHED_DESCRIPTORS = 32 };
+
+static uint32_t find_slot(const KilnKernel *kernel, KilnSlot slot) {
+  uint32_t i = 0;
+  while (i < kernel->binding_count && memcmp(&kernel->slots[i], &slot, sizeof slot) != 0)
+    i++;
+  return i;
+}
 
 static KilnStatus check_interface(const KilnKernel *kernel) {
   const KilnAdapter *adapter = &kernel->device->adapter;
@@ -12,16 +21,17 @@ static KilnStatus check_interface(const KilnKernel *kernel) {
     return kiln_error("descriptor set %u is past the device's limit", kernel->set_count - 1);
   if (kernel->push_bytes > adapter->info.max_push_bytes || kernel->push_bytes % 4)
     return kiln_error("the device cannot take %u bytes of push constants", kernel->push_bytes);
-  if (kernel->spirv.uses_push_constants && !kernel->push_bytes)
-    return kiln_error("the shader reads push constants, but is given none");
-  KILN_EACH (resource, kernel->spirv.resources) {
-    bool bound = false;
-    for (uint32_t i = 0; i < kernel->binding_count; i++)
-      bound |= memcmp(&kernel->slots[i], &resource->slot, sizeof(KilnSlot)) == 0;
-    if (!bound)
+  if (kernel->spirv.push_bytes > kernel->push_bytes)
+    return kiln_error("the shader reads %" PRIu64 " bytes of push constants, but is given %u",
+                      kernel->spirv.push_bytes, kernel->push_bytes);
+  for (uint32_t i = 0; i < kernel->binding_count; i++)
+    if (find_slot(kernel, kernel->slots[i]) != i)
+      return kiln_error("two buffers are bound to set %u, binding %u", kernel->slots[i].set,
+                        kernel->slots[i].binding);
+  KILN_EACH (resource, kernel->spirv.resources)
+    if (find_slot(kernel, resource->slot) == kernel->binding_count)
       return kiln_error("the shader uses set %u, binding %u, but nothing is bound there",
                         resource->slot.set, resource->slot.binding);
-  }
   return KILN_OK;
 }
 
@@ -72,8 +82,6 @@ static KilnStatus initialize(KilnKernel *kernel, const KilnKernelSource *source)
   }
   KILN_TRY(kiln_spirv_module_create(source->spirv, source->spirv_bytes, source->entry_point, info,
                                     &kernel->spirv));
-  for (int dim = 0; kernel->spirv.local_size && dim < 3; dim++)
-    kernel->stated_block[dim] = kernel->spirv.local_size[dim];
   KILN_TRY(check_interface(kernel));
   return create_layout(kernel);
 }

@@ -16,7 +16,6 @@ struct KilnKernel {
   KilnDevice *device;
   char *name;
   KilnSpirvModule spirv;
-  int64_t stated_block[3];
   KilnSlot *slots;
   uint32_t binding_count, set_count, push_bytes;
   bool trusted, fixed_subgroup, pushes_descriptors;

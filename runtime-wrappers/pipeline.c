@@ -24,7 +24,8 @@ static void print_statistics(const KilnKernel *kernel, VkPipeline pipeline) {
   fputc('\n', stderr);
 }
 
-static VkResult compile(KilnKernel *kernel, VkShaderModule module, VkPipeline *out_pipeline) {
+static VkResult compile(KilnKernel *kernel, int64_t block_x, VkShaderModule module,
+                        VkPipeline *out_pipeline) {
   KilnDevice *device = kernel->device;
   const KilnDeviceInfo *features = &device->adapter.info;
   VkComputePipelineCreateInfo info = {VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO,
@@ -40,10 +41,12 @@ static VkResult compile(KilnKernel *kernel, VkShaderModule module, VkPipeline *o
   VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup = {
       VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, NULL,
       (uint32_t)features->subgroup_size};
-  if (kernel->fixed_subgroup && kiln_device_has(features, KILN_FEATURE_SUBGROUP_SIZE))
+  bool is_fixed = kernel->fixed_subgroup || kernel->spirv.uses_matrices;
+  if (is_fixed && device->adapter.subgroups_vary &&
+      kiln_device_has(features, KILN_FEATURE_SUBGROUP_SIZE))
     info.stage.pNext = &subgroup;
-  if (kernel->fixed_subgroup && kiln_device_has(features, KILN_FEATURE_FULL_SUBGROUPS) &&
-      kernel->spirv.local_size && kernel->spirv.local_size[0] % features->subgroup_size == 0)
+  if (is_fixed && kiln_device_has(features, KILN_FEATURE_FULL_SUBGROUPS) &&
+      block_x % features->subgroup_size == 0)
     info.stage.flags = VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT;
   bool statistics = kiln_device_has(features, KILN_FEATURE_PIPELINE_STATISTICS) &&
                     kiln_environment_flag("KILN_KERNEL_STATISTICS");
@@ -62,7 +65,7 @@ static VkResult compile(KilnKernel *kernel, VkShaderModule module, VkPipeline *o
 KilnStatus kiln_kernel_get_pipeline(KilnKernel *kernel, const int64_t block[3],
                                     VkPipeline *out_pipeline) {
   if (!block[0])
-    block = kernel->stated_block;
+    block = kernel->spirv.stated_block;
   KILN_EACH (pipeline, kernel->pipelines) {
     if (memcmp(pipeline->block, block, sizeof pipeline->block) == 0) {
       *out_pipeline = pipeline->handle;
@@ -70,20 +73,14 @@ KilnStatus kiln_kernel_get_pipeline(KilnKernel *kernel, const int64_t block[3],
     }
   }
   KilnDevice *device = kernel->device;
-  if (block[0]) {
-    if (!kernel->spirv.local_size)
-      return kiln_error("the SPIR-V has no LocalSize for the launch to change");
-    KILN_TRY(kiln_device_check_block(&device->adapter.info, block));
-    for (int dim = 0; dim < 3; dim++)
-      kernel->spirv.local_size[dim] = (uint32_t)block[dim];
-  }
+  KILN_TRY(kiln_spirv_module_set_block(&kernel->spirv, &device->adapter.info, block));
   VkShaderModuleCreateInfo info = {VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO,
                                    .codeSize = 4 * kernel->spirv.word_count,
                                    .pCode = kernel->spirv.words};
   VkShaderModule module = VK_NULL_HANDLE;
   VkResult result = device->vk.CreateShaderModule(device->handle, &info, NULL, &module);
   if (result >= 0)
-    result = compile(kernel, module, out_pipeline);
+    result = compile(kernel, block[0], module, out_pipeline);
   device->vk.DestroyShaderModule(device->handle, module, NULL);
   KILN_TRY(kiln_vulkan_check(result, "compile it for the device"));
   KILN_APPEND(kernel->pipelines, (KilnPipeline){{block[0], block[1], block[2]}, *out_pipeline});

@@ -13,8 +13,10 @@ typedef struct {
 typedef struct {
   uint32_t *words;
   size_t word_count;
-  uint32_t *local_size; // The entry point's three literals among `words`, or NULL.
-  bool uses_push_constants;
+  int64_t stated_block[3];
+  uint32_t *local_size; // The three literals among `words` that state it, or NULL if constants do.
+  uint64_t push_bytes;
+  bool uses_matrices;
   KILN_LIST(KilnSpirvResource) resources; // Those that the entry point uses.
 } KilnSpirvModule;
 
@@ -22,5 +24,9 @@ typedef struct {
 KilnStatus kiln_spirv_module_create(const void *spirv, size_t bytes, const char *entry_point,
                                     const KilnDeviceInfo *device, KilnSpirvModule *out_module);
 void kiln_spirv_module_destroy(KilnSpirvModule *module);
+
+// Checks a workgroup size against the device, and writes it into the words.
+KilnStatus kiln_spirv_module_set_block(KilnSpirvModule *module, const KilnDeviceInfo *device,
+                                       const int64_t block[3]);
 
 #endif

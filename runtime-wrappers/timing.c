@@ -85,9 +85,10 @@ KilnStatus kiln_timing_print_launch(KilnDevice *device) {
 }
 
 KilnStatus kiln_device_set_timing(KilnDevice *device, KilnTiming timing) {
-  if (timing != KILN_TIMING_OFF && !device->adapter.timestamp_bits)
-    return kiln_error("'%s' has no timestamps, so its kernels cannot be timed",
-                      device->adapter.info.name);
+  if (timing != KILN_TIMING_OFF)
+    KILN_TRY(
+        kiln_status_add_context(kiln_device_require(&device->adapter.info, KILN_FEATURE_TIMESTAMPS),
+                                "cannot time kernels"));
   KILN_TRY(kiln_device_wait(device));
   device->stream.timing = timing;
   device->stream.times = (KilnDeviceTimes){0};

@@ -10,6 +10,11 @@ bool kiln_environment_flag(const char *name) {
   return value && *value && strcmp(value, "0") != 0;
 }
 
+KilnStatus kiln_environment_mask(KilnDeviceInfo *info) {
+  const char *mask = getenv("KILN_DEVICE_MASK");
+  return kiln_status_add_context(kiln_device_info_mask(info, mask ? mask : ""), "KILN_DEVICE_MASK");
+}
+
 KilnStatus kiln_vulkan_check(VkResult result, const char *action) {
   switch (result) {
   case VK_ERROR_OUT_OF_HOST_MEMORY:
@@ -44,11 +49,11 @@ static PFN_vkGetInstanceProcAddrLUNARG open_lavapipe(void) {
                  : NULL;
 }
 
-static VkResult create_instance(PFN_vkCreateInstance create, bool with_lavapipe, bool validate,
-                                VkInstance *out_instance) {
+static VkResult create_instance(PFN_vkCreateInstance create, int64_t minor, bool with_lavapipe,
+                                bool validate, VkInstance *out_instance) {
   const char *extensions[3], *layer = "VK_LAYER_KHRONOS_validation";
   VkApplicationInfo application = {VK_STRUCTURE_TYPE_APPLICATION_INFO, .pEngineName = "Kiln",
-                                   .apiVersion = VK_API_VERSION_1_3};
+                                   .apiVersion = VK_MAKE_API_VERSION(0, 1, minor, 0)};
   VkInstanceCreateInfo info = {VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO,
                                .pApplicationInfo = &application,
                                .ppEnabledExtensionNames = extensions};
@@ -80,6 +85,10 @@ static VkResult create_instance(PFN_vkCreateInstance create, bool with_lavapipe,
 
 KilnStatus kiln_vulkan_create(bool with_lavapipe, KilnVulkan *out_vulkan) {
   *out_vulkan = (KilnVulkan){0};
+  // A masked version is the instance's too, so that the validation layer applies its rules.
+  KilnDeviceInfo newest = {.vulkan_minor = 3};
+  KILN_TRY(kiln_environment_mask(&newest));
+  out_vulkan->minor = newest.vulkan_minor;
   void *loader = dlopen("libvulkan.so.1", RTLD_NOW | RTLD_LOCAL);
   if (!loader)
     return kiln_error("no Vulkan loader was found: %s", dlerror());
@@ -88,7 +97,7 @@ KilnStatus kiln_vulkan_create(bool with_lavapipe, KilnVulkan *out_vulkan) {
   bool validate = kiln_environment_flag("KILN_VALIDATE");
   VkInstance instance = VK_NULL_HANDLE;
   VkResult result = create_instance((PFN_vkCreateInstance)lookup(NULL, "vkCreateInstance"),
-                                    with_lavapipe, validate, &instance);
+                                    out_vulkan->minor, with_lavapipe, validate, &instance);
   if (result == VK_ERROR_INCOMPATIBLE_DRIVER)
     return KILN_OK;
   KILN_TRY(kiln_vulkan_check(result, "start Vulkan"));

@@ -2,7 +2,7 @@
 #ifndef KILN_RUNTIME_VULKAN_API_H
 #define KILN_RUNTIME_VULKAN_API_H
 
-#include "kiln/status.h"
+#include "kiln/device_info.h"
 
 #define VK_NO_PROTOTYPES
 #include <vulkan/vulkan.h>
@@ -35,6 +35,7 @@
 
 typedef struct {
   VkInstance instance;
+  int64_t minor; // The newest Vulkan 1.x that it may use.
   VkDebugUtilsMessengerEXT messenger;
   KILN_INSTANCE_FUNCTIONS(KILN_DECLARE_FUNCTION)
   KILN_DEVICE_FUNCTIONS(KILN_DECLARE_FUNCTION)
@@ -51,5 +52,8 @@ KilnStatus kiln_vulkan_check(VkResult result, const char *action);
 
 // Whether an environment variable is set to something other than "" or "0".
 bool kiln_environment_flag(const char *name);
+
+// Applies KILN_DEVICE_MASK.
+KilnStatus kiln_environment_mask(KilnDeviceInfo *info);
 
 #endif

@@ -40,23 +40,20 @@ static const struct {
     [KILN_FEATURE_PUSH_DESCRIPTORS] = {"push_descriptors", "VK_KHR_push_descriptor"},
     [KILN_FEATURE_PIPELINE_ROBUSTNESS] = {"pipeline_robustness", "pipelineRobustness"},
     [KILN_FEATURE_PIPELINE_STATISTICS] = {"pipeline_statistics", "pipelineExecutableInfo"},
-};
-
-static const struct {
-  const char *name;
-  size_t offset;
-  int count;
-  bool larger_is_stricter;
-} limits[] = {
-    {"vulkan_minor", offsetof(KilnDeviceInfo, vulkan_minor), 1},
-    {"max_threads", offsetof(KilnDeviceInfo, max_threads), 1},
-    {"max_block", offsetof(KilnDeviceInfo, max_block), 3},
-    {"max_grid", offsetof(KilnDeviceInfo, max_grid), 3},
-    {"max_shared_bytes", offsetof(KilnDeviceInfo, max_shared_bytes), 1},
-    {"max_buffer_bytes", offsetof(KilnDeviceInfo, max_buffer_bytes), 1},
-    {"max_push_bytes", offsetof(KilnDeviceInfo, max_push_bytes), 1},
-    {"max_bindings", offsetof(KilnDeviceInfo, max_bindings), 1},
-    {"binding_alignment", offsetof(KilnDeviceInfo, binding_alignment), 1, true},
+    [KILN_FEATURE_TIMESTAMPS] = {"timestamps", "timestampValidBits"},
+    [KILN_FEATURE_SHARED_ATOMIC_I64] = {"shared_atomic_i64", "shaderSharedInt64Atomics"},
+    [KILN_FEATURE_ATOMIC_F64_ADD] = {"atomic_f64_add", "shaderBufferFloat64AtomicAdd", 6034},
+    [KILN_FEATURE_BF16_DOT] = {"bf16_dot", "shaderBFloat16DotProduct", 5117},
+    [KILN_FEATURE_UNIFORM8] = {"uniform8", "uniformAndStorageBuffer8BitAccess", 4449},
+    [KILN_FEATURE_UNIFORM16] = {"uniform16", "uniformAndStorageBuffer16BitAccess", 4434},
+    [KILN_FEATURE_PUSH8] = {"push8", "storagePushConstant8", 4450},
+    [KILN_FEATURE_PUSH16] = {"push16", "storagePushConstant16", 4435},
+    [KILN_FEATURE_SHARED_POINTERS] = {"shared_pointers", "variablePointers", 4442},
+    [KILN_FEATURE_SUBGROUP_QUAD] = {"subgroup_quad", "subgroup quad operations", 68},
+    [KILN_FEATURE_PRESERVE_DENORMALS] = {"preserve_denormals", "shaderDenormPreserve", 4464},
+    [KILN_FEATURE_FLUSH_DENORMALS] = {"flush_denormals", "shaderDenormFlushToZero", 4465},
+    [KILN_FEATURE_ROUND_TO_EVEN] = {"round_to_even", "shaderRoundingModeRTE", 4467},
+    [KILN_FEATURE_ROUND_TO_ZERO] = {"round_to_zero", "shaderRoundingModeRTZ", 4468},
 };
 
 const char *kiln_feature_name(KilnFeature feature) {
@@ -70,11 +67,23 @@ KilnStatus kiln_device_require(const KilnDeviceInfo *info, KilnFeature feature) 
                     features[feature].name, features[feature].vulkan_name, info->name);
 }
 
+// The Vulkan specification's appendix, "Vulkan Environment for SPIR-V", has the whole table.
 KilnStatus kiln_device_require_capability(const KilnDeviceInfo *info, uint32_t capability) {
-  for (int feature = 0; capability && feature < KILN_FEATURE_COUNT; feature++)
+  enum { FIRST_DOT_INPUT = 6016, LAST_DOT_INPUT = 6018, SHADER_NON_UNIFORM = 5301 };
+  // Matrix, Shader, those for images, GroupNonUniform and DeviceGroup.
+  static const uint32_t always[] = {0, 1, 40, 43, 44, 46, 47, 49, 50, 51, 61, 4437};
+  for (size_t i = 0; i < KILN_COUNT(always); i++)
+    if (always[i] == capability)
+      return KILN_OK;
+  if (capability == SHADER_NON_UNIFORM && info->vulkan_minor >= 2)
+    return KILN_OK;
+  if (capability >= FIRST_DOT_INPUT && capability <= LAST_DOT_INPUT)
+    return kiln_device_require(info, KILN_FEATURE_INTEGER_DOT);
+  for (int feature = 0; feature < KILN_FEATURE_COUNT; feature++)
     if (features[feature].capability == capability)
       return kiln_device_require(info, (KilnFeature)feature);
-  return KILN_OK;
+  return kiln_error("SPIR-V capability %u needs a Vulkan feature that Kiln does not turn on",
+                    capability);
 }
 
 KilnStatus kiln_device_check_block(const KilnDeviceInfo *info, const int64_t block[3]) {
@@ -90,63 +99,40 @@ KilnStatus kiln_device_check_block(const KilnDeviceInfo *info, const int64_t blo
                     info->max_block[1], info->max_block[2], info->max_threads);
 }
 
-static KilnStatus apply_mask_item(KilnDeviceInfo *info, char *item) {
-  const char *name = strsep(&item, "=");
-  for (int feature = 0; !item && feature < KILN_FEATURE_COUNT; feature++) {
-    if (strcmp(name, features[feature].name) == 0) {
-      info->features &= ~((uint64_t)1 << feature);
-      return KILN_OK;
-    }
-  }
-  for (size_t i = 0; item && i < KILN_COUNT(limits); i++) {
-    if (strcmp(name, limits[i].name) != 0)
-      continue;
-    char *end;
-    int64_t value = strtoll(item, &end, 10);
-    if (*end || value < 1)
-      return kiln_error("%s takes a positive number, not '%s'", name, item);
-    int64_t *fields = (int64_t *)((char *)info + limits[i].offset);
-    for (int dim = 0; dim < limits[i].count; dim++)
-      fields[dim] = (limits[i].larger_is_stricter ? kiln_max : kiln_min)(fields[dim], value);
-    return KILN_OK;
-  }
-  return kiln_error("'%s' is not a %s that --list-devices shows", name, item ? "limit" : "feature");
+static bool has_shape_types(const KilnDeviceInfo *info, const KilnMatrixShape *shape) {
+  if (shape->input == KILN_F16)
+    return kiln_device_has(info, KILN_FEATURE_F16);
+  if (shape->input == KILN_BF16)
+    return kiln_device_has(info, KILN_FEATURE_BF16_MATRIX);
+  return kiln_element_bytes(shape->input) != 1 || kiln_device_has(info, KILN_FEATURE_I8);
 }
 
-KilnStatus kiln_device_info_mask(KilnDeviceInfo *info, const char *mask) {
-  char *copy = kiln_format("%s", mask), *rest = copy;
-  KilnStatus status = KILN_OK;
-  for (char *item = strsep(&rest, ","); item && !status; item = strsep(&rest, ","))
-    status = *item ? apply_mask_item(info, item) : KILN_OK;
-  free(copy);
+void kiln_device_info_settle(KilnDeviceInfo *info) {
+  static const struct {
+    KilnFeature feature, prerequisite;
+  } needs[] = {
+      {KILN_FEATURE_MATRIX, KILN_FEATURE_MEMORY_MODEL},
+      {KILN_FEATURE_MEMORY_MODEL_DEVICE_SCOPE, KILN_FEATURE_MEMORY_MODEL},
+      {KILN_FEATURE_BF16_MATRIX, KILN_FEATURE_BF16},
+      {KILN_FEATURE_BF16_DOT, KILN_FEATURE_BF16},
+      {KILN_FEATURE_ATOMIC_I64, KILN_FEATURE_I64},
+      {KILN_FEATURE_SHARED_ATOMIC_I64, KILN_FEATURE_ATOMIC_I64},
+      {KILN_FEATURE_UNIFORM8, KILN_FEATURE_STORAGE8},
+      {KILN_FEATURE_UNIFORM16, KILN_FEATURE_STORAGE16},
+      {KILN_FEATURE_SHARED_POINTERS, KILN_FEATURE_VARIABLE_POINTERS},
+  };
+  for (size_t i = 0; i < KILN_COUNT(needs); i++)
+    if (!kiln_device_has(info, needs[i].prerequisite))
+      kiln_device_set_feature(info, needs[i].feature, false);
   // Kiln emits cooperative matrices and dot products only in SPIR-V 1.6.
-  if (info->vulkan_minor < 3)
-    info->features &= ~((uint64_t)1 << KILN_FEATURE_MATRIX | 1 << KILN_FEATURE_INTEGER_DOT);
-  if (!kiln_device_has(info, KILN_FEATURE_MATRIX))
-    info->shape_count = 0;
-  return status;
-}
-
-void kiln_device_info_print(const KilnDeviceInfo *info, FILE *out) {
-  static const char *const kinds[] = {"software", "integrated", "discrete"};
-  fprintf(out, "%s\n  kind: %s\n  score: %d\n  driver: %s\n", info->name, kinds[info->kind],
-          info->score, info->driver);
-  fprintf(out, "  compute units: %" PRId64 "\n  subgroup size: %" PRId64 "\n  limits:",
-          info->compute_units, info->subgroup_size);
-  for (size_t i = 0; i < KILN_COUNT(limits); i++) {
-    const int64_t *fields = (const int64_t *)((const char *)info + limits[i].offset);
-    fprintf(out, " %s", limits[i].name);
-    for (int dim = 0; dim < limits[i].count; dim++)
-      fprintf(out, "%c%" PRId64, dim ? 'x' : '=', fields[dim]);
+  if (info->vulkan_minor < 3) {
+    kiln_device_set_feature(info, KILN_FEATURE_MATRIX, false);
+    kiln_device_set_feature(info, KILN_FEATURE_INTEGER_DOT, false);
   }
-  fputs("\n  features:", out);
-  for (int feature = 0; feature < KILN_FEATURE_COUNT; feature++)
-    if (kiln_device_has(info, (KilnFeature)feature))
-      fprintf(out, " %s", features[feature].name);
-  fputs(info->shape_count ? "\n  cooperative matrices:" : "\n  cooperative matrices: none", out);
-  for (const KilnMatrixShape *shape = info->shapes; shape < info->shapes + info->shape_count;
-       shape++)
-    fprintf(out, " %dx%dx%d:%s->%s", shape->m, shape->n, shape->k,
-            kiln_element_info(shape->input)->name, kiln_element_info(shape->accumulator)->name);
-  fputc('\n', out);
+  int kept = 0;
+  for (int i = 0; kiln_device_has(info, KILN_FEATURE_MATRIX) && i < info->shape_count; i++)
+    if (has_shape_types(info, &info->shapes[i]))
+      info->shapes[kept++] = info->shapes[i];
+  info->shape_count = kept;
+  info->max_buffer_bytes = kiln_min(info->max_buffer_bytes, info->max_allocation_bytes);
 }

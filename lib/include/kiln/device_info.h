@@ -36,6 +36,20 @@ typedef enum {
   KILN_FEATURE_PUSH_DESCRIPTORS,
   KILN_FEATURE_PIPELINE_ROBUSTNESS,
   KILN_FEATURE_PIPELINE_STATISTICS,
+  KILN_FEATURE_TIMESTAMPS,
+  KILN_FEATURE_SHARED_ATOMIC_I64,
+  KILN_FEATURE_ATOMIC_F64_ADD,
+  KILN_FEATURE_BF16_DOT,
+  KILN_FEATURE_UNIFORM8,
+  KILN_FEATURE_UNIFORM16,
+  KILN_FEATURE_PUSH8,
+  KILN_FEATURE_PUSH16,
+  KILN_FEATURE_SHARED_POINTERS,
+  KILN_FEATURE_SUBGROUP_QUAD,
+  KILN_FEATURE_PRESERVE_DENORMALS,
+  KILN_FEATURE_FLUSH_DENORMALS,
+  KILN_FEATURE_ROUND_TO_EVEN,
+  KILN_FEATURE_ROUND_TO_ZERO,
   KILN_FEATURE_COUNT
 } KilnFeature;
 
@@ -54,6 +68,7 @@ typedef struct {
   char driver[520];
   char identity[64]; // Changes with the device model and the driver build; fit for a file name.
   KilnDeviceKind kind;
+  bool is_absent;        // Read from a description, so it can be compiled for but not opened.
   int score;             // The default device is the one with the highest.
   int64_t vulkan_minor;  // Of Vulkan 1.x.
   uint64_t features;     // A bit for each KilnFeature.
@@ -67,6 +82,8 @@ typedef struct {
   int64_t max_push_bytes;
   int64_t max_bindings;
   int64_t binding_alignment;
+  int64_t max_allocation_bytes;
+  int64_t max_allocations;
   int shape_count;
   KilnMatrixShape shapes[KILN_MAX_MATRIX_SHAPES];
 } KilnDeviceInfo;
@@ -75,13 +92,18 @@ static inline bool kiln_device_has(const KilnDeviceInfo *info, KilnFeature featu
   return info->features >> feature & 1;
 }
 
+static inline void kiln_device_set_feature(KilnDeviceInfo *info, KilnFeature feature,
+                                           bool present) {
+  info->features = (info->features & ~((uint64_t)1 << feature)) | (uint64_t)present << feature;
+}
+
 // Lends the feature's short name, such as "f16".
 const char *kiln_feature_name(KilnFeature feature);
 
 // Succeeds if the device has `feature`; otherwise the error names both.
 KilnStatus kiln_device_require(const KilnDeviceInfo *info, KilnFeature feature);
 
-// Succeeds unless a SPIR-V capability needs a feature that the device lacks.
+// Succeeds if a module may declare this SPIR-V capability.
 KilnStatus kiln_device_require_capability(const KilnDeviceInfo *info, uint32_t capability);
 
 // The most threads in a workgroup that extends along x alone.
@@ -92,9 +114,16 @@ static inline int64_t kiln_device_max_row_threads(const KilnDeviceInfo *info) {
 // Succeeds if the device can run workgroups of this size.
 KilnStatus kiln_device_check_block(const KilnDeviceInfo *info, const int64_t block[3]);
 
-// Takes away features and lowers limits, as in "f16,matrix,max_shared_bytes=16384".
+// Takes away the features and matrix shapes that are of no use without others that it lacks.
+void kiln_device_info_settle(KilnDeviceInfo *info);
+
+// Takes away features and lowers limits, as in "f16,matrix,max_shared_bytes=16384", and settles.
 KilnStatus kiln_device_info_mask(KilnDeviceInfo *info, const char *mask);
 
 void kiln_device_info_print(const KilnDeviceInfo *info, FILE *out);
+
+// Reads what kiln_device_info_print wrote. What the text leaves out is the least that Vulkan 1.1
+// allows. Errors call the text `name`.
+KilnStatus kiln_device_info_parse(const char *text, const char *name, KilnDeviceInfo *out_info);
 
 #endif
