@@ -44,7 +44,8 @@ class WheelHook(BuildHookInterface[Any]):
         platform = sysconfig.get_platform().replace("-", "_")
         build_data.update(pure_python=False, tag=f"py3-none-{platform}")
         # The libraries get a folder of their own, so that they shadow none of the environment's.
-        libraries = {str(path): f"lib/kiln/{path.name}" for path in stage.glob("lib/*.so*")}
+        private = [*stage.glob("lib/*.so*"), stage / "lib/kiln-tune-worker"]
+        libraries = {str(path): f"lib/kiln/{path.name}" for path in private}
         build_data["shared_data"] = {**libraries, str(stage / "share/kiln"): "share/kiln"}
         build_data["shared_scripts"] = {str(path): path.name for path in stage.glob("bin/*")}
 

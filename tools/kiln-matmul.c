@@ -1,6 +1,7 @@
 // Builds, checks and times one matmul, under one config or many.
 #include "common/cpu_matmul.h"
 #include "common/flags.h"
+#include "common/matmul_flags.h"
 #include "common/report.h"
 #include "common/target.h"
 #include "support/clock.h"
@@ -17,22 +18,7 @@ static KilnTargetFlags target = {.threads = 1};
 static KILN_LIST(KilnOptions) configs; // The options, with each config in turn.
 
 static const KilnFlag flags[] = {
-    {"type", "NAME", "lhs, rhs and result types, such as f16f16f32 (f32f32f32)", .text = &type},
-    {"M", "ROWS", "rows of the result (256)", .number = &matmul.m},
-    {"N", "COLUMNS", "columns of the result (256)", .number = &matmul.n},
-    {"K", "DEPTH", "length of each sum (256)", .number = &matmul.k},
-    {"batch", "COUNT", "products in a batch", .number = &matmul.batch},
-    {"accumulate", NULL, "add to C instead of overwriting it", .on = &matmul.accumulate},
-    {"transpose-a", NULL, "A is stored K x M", .on = &matmul.transpose_a},
-    {"transpose-b", NULL, "B is stored N x K", .on = &matmul.transpose_b},
-    {"transpose-c", NULL, "C is stored N x M", .on = &matmul.transpose_c},
-    {"bias-relu", NULL, "then add a bias and apply a ReLU", .on = &matmul.bias_relu},
-    {"dynamic", NULL, "give the module dynamic sizes", .on = &matmul.dynamic},
-    {"narrow-accumulate", NULL, "let an f16 result be summed in f16", .on = &narrow},
-    {"target", "NAME", "vulkan (the default) or cpu", .text = &target.name},
-    {"cpu_features", "NAME",
-     "host, avx2_fma, avx512_base, avx512_vnni, ..., or empty for portable C",
-     .text = &target.cpu_features},
+    KILN_MATMUL_FLAGS(matmul, type, narrow, target),
     {"threads", "COUNT", "on the CPU; 0 is one for each core (1)", .number = &target.threads},
     {"chain", NULL, "on the CPU, run a strict pack, mmt4d, unpack chain and time its stages",
      .on = &chain},

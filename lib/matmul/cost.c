@@ -57,9 +57,22 @@ static Traffic traffic_of(const KilnProblem *problem, const KilnConfig *config,
   return traffic;
 }
 
+static double stream_microseconds(const KilnProblem *problem, const KilnDeviceInfo *device,
+                                  const KilnConfig *config, const KilnGeometry *g) {
+  double units = (double)device->compute_units;
+  double tiles = (double)(kiln_workgroup_count(problem, config->tile) * g->splits);
+  double busy = fmin(ceil(tiles / (double)config->tile_batch) / units, 1);
+  double bytes = tiles * (double)((config->tile[0] + config->tile[1]) * config->tile_k * g->turns) *
+                 kiln_element_bytes(problem->sides[0].element);
+  return LAUNCH + hypot(STAGED_BYTE * bytes / units / busy, 2 * TURN_LATENCY * (double)g->turns) +
+         (g->splits > 1 ? FURTHER_LAUNCH : 0);
+}
+
 double kiln_estimate_seconds(const KilnProblem *problem, const KilnDeviceInfo *device,
                              const KilnConfig *config) {
   KilnGeometry g = kiln_geometry_of(problem, device, config);
+  if (config->form == KILN_FORM_STREAM)
+    return 1e-6 * stream_microseconds(problem, device, config, &g);
   Traffic traffic = traffic_of(problem, config, &g);
   bool fragments = config->form == KILN_FORM_FRAGMENT;
   double threads = (double)g.threads, units = (double)device->compute_units;

@@ -1,6 +1,7 @@
 #include "kiln/matmul.h"
 
 #include "support/memory.h"
+#include "support/random.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -21,13 +22,6 @@ struct KilnMatmulReference {
   int32_t *weights;
   Sum *row_totals;
 };
-
-static uint64_t next_random(uint64_t *state) {
-  uint64_t z = *state += 0x9e3779b97f4a7c15; // SplitMix64
-  z = (z ^ z >> 30) * 0xbf58476d1ce4e5b9;
-  z = (z ^ z >> 27) * 0x94d049bb133111eb;
-  return z ^ z >> 31;
-}
 
 int kiln_matmul_shape(const KilnMatmul *matmul, int array, int64_t out_sizes[3]) {
   if (array == KILN_MATMUL_BIAS) {
@@ -57,12 +51,12 @@ static void fill_randomly(const KilnArray *array, uint64_t *random) {
     uint16_t *palette = KILN_NEW(uint16_t, PALETTE);
     fill_randomly(&(KilnArray){array->element, 1, {PALETTE}, {1}, palette}, random);
     for (int64_t i = 0; i < count; i++)
-      ((uint16_t *)array->data)[i] = palette[next_random(random) % PALETTE];
+      ((uint16_t *)array->data)[i] = palette[kiln_random(random) % PALETTE];
     free(palette);
     return;
   }
   for (int64_t i = 0; i < count; i++) {
-    int64_t bits = (int64_t)next_random(random);
+    int64_t bits = (int64_t)kiln_random(random);
     if (kiln_element_is_float(array->element))
       kiln_element_store(array->element, array->data, i, (double)bits * 0x1p-63);
     else
@@ -195,7 +189,7 @@ static KilnStatus compute_row_totals(const Checker *checker) {
                               ? calloc((size_t)(checker->batches * matmul->m), sizeof(Sum))
                               : NULL;
   for (int64_t column = 0; reference->row_totals && column < matmul->n; column++)
-    reference->weights[column] = (int32_t)next_random(&reference->random) | 1;
+    reference->weights[column] = (int32_t)kiln_random(&reference->random) | 1;
   for (int64_t batch = 0; reference->row_totals && batch < checker->batches; batch++) {
     for (int64_t k = 0; k < matmul->k; k++) {
       weighted_b[k] = (Sum){0};
@@ -250,9 +244,9 @@ static KilnStatus run_check(Checker *checker) {
         check_element(checker, row / matmul->m, row % matmul->m, column);
   for (int64_t sample = 0, work = 0; !whole && sample < SAMPLES && work < 1 << 21;
        sample++, work += matmul->k) {
-    int64_t row = sample ? (int64_t)(next_random(&reference->random) % (uint64_t)rows) : rows - 1;
+    int64_t row = sample ? (int64_t)(kiln_random(&reference->random) % (uint64_t)rows) : rows - 1;
     int64_t column =
-        sample ? (int64_t)(next_random(&reference->random) % (uint64_t)matmul->n) : matmul->n - 1;
+        sample ? (int64_t)(kiln_random(&reference->random) % (uint64_t)matmul->n) : matmul->n - 1;
     check_element(checker, row / matmul->m, row % matmul->m, column);
   }
   return KILN_OK;

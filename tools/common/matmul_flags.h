@@ -1,0 +1,25 @@
+// The rows of a KilnFlag table that state a matmul and its target.
+#ifndef KILN_TOOLS_MATMUL_FLAGS_H
+#define KILN_TOOLS_MATMUL_FLAGS_H
+
+// clang-format off
+#define KILN_MATMUL_FLAGS(matmul, type, narrow, target) \
+  {"type", "NAME", "lhs, rhs and result types, such as f16f16f32 (f32f32f32)", .text = &(type)}, \
+  {"M", "ROWS", "rows of the result (256)", .number = &(matmul).m}, \
+  {"N", "COLUMNS", "columns of the result (256)", .number = &(matmul).n}, \
+  {"K", "DEPTH", "length of each sum (256)", .number = &(matmul).k}, \
+  {"batch", "COUNT", "products in a batch", .number = &(matmul).batch}, \
+  {"accumulate", NULL, "add to C instead of overwriting it", .on = &(matmul).accumulate}, \
+  {"transpose-a", NULL, "A is stored K x M", .on = &(matmul).transpose_a}, \
+  {"transpose-b", NULL, "B is stored N x K", .on = &(matmul).transpose_b}, \
+  {"transpose-c", NULL, "C is stored N x M", .on = &(matmul).transpose_c}, \
+  {"bias-relu", NULL, "then add a bias and apply a ReLU", .on = &(matmul).bias_relu}, \
+  {"dynamic", NULL, "give the module dynamic sizes", .on = &(matmul).dynamic}, \
+  {"narrow-accumulate", NULL, "let an f16 result be summed in f16", .on = &(narrow)}, \
+  {"target", "NAME", "vulkan (the default) or cpu", .text = &(target).name}, \
+  {"cpu_features", "NAME", \
+   "host, avx2_fma, avx512_base, avx512_vnni, ..., or empty for portable C", \
+   .text = &(target).cpu_features}
+// clang-format on
+
+#endif
