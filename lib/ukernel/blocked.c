@@ -28,9 +28,13 @@ static KilnCpuBlocks choose_blocks(const KilnProduct *product) {
                             scale > 1 ? tile->k0 : line);
   const int64_t panels = tile->l2_bytes / 2 / (kiln_tile_steps(tile, depth) * tile->step_bytes);
   const int64_t widest = tile->l2_bytes / kiln_panel_bytes(tile, depth) * tile->n0;
-  const int64_t tallest = tile->l2_bytes / kiln_scratch_stride(depth * tile->multiplied_bytes);
+  const int64_t row_bytes = kiln_scratch_stride(depth * tile->multiplied_bytes);
+  int64_t height = KILN_STRIP_ROWS * scale;
+  // Under one shallow panel, a strip would be over sooner than the calls that it takes.
+  if (product->n <= tile->n0)
+    height = kiln_max(height, tile->l1_bytes / 4 / row_bytes & -KILN_TALL_TILE_ROWS);
   return (KilnCpuBlocks){
-      kiln_min(chosen.m > 0 ? chosen.m : KILN_STRIP_ROWS * scale, tallest),
+      kiln_min(chosen.m > 0 ? chosen.m : height, tile->l2_bytes / row_bytes),
       kiln_even_block(product->n, chosen_or(chosen.n, widest, panels * tile->n0), tile->n0), depth};
 }
 

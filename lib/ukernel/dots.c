@@ -14,9 +14,11 @@ void kiln_multiply_dots(const KilnProduct *product) {
     KilnDotProducts dots = {.columns = product->n,
                             .depth = kiln_min(product->k - k, full_depth),
                             .accumulate = product->accumulate || k > 0};
-    KilnView columns = kiln_view_transposed(kiln_view_at(product->rhs, k, 0));
-    dots.rhs = kiln_view_transposed(
-        kiln_dense_rows(tile, columns, dots.columns, dots.depth, product->scratch->gathered_rhs));
+    dots.rhs = kiln_view_at(product->rhs, k, 0);
+    if (product->m > KILN_STRIP_ROWS || !kiln_rhs_is_interleaved(product))
+      dots.rhs =
+          kiln_view_transposed(kiln_dense_rows(tile, kiln_view_transposed(dots.rhs), dots.columns,
+                                               dots.depth, product->scratch->gathered_rhs));
     for (int64_t i = 0; i < product->m; i += height) {
       dots.rows = kiln_min(product->m - i, height);
       dots.lhs = kiln_dense_rows(tile, kiln_view_at(product->lhs, i, k), dots.rows, dots.depth,

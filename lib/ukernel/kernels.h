@@ -41,7 +41,8 @@ KILN_INLINE KilnView kiln_view_transposed(KilnView view) {
   return (KilnView){view.data, view.column_stride, view.row_stride};
 }
 
-// Any number of rows times one panel: at most a tile's width of right-hand columns.
+// Any number of rows times one panel: at most a tile's width of right-hand columns. A right
+// operand that lies in the caller's matrix may instead be any number of whole panels.
 typedef struct {
   const char *lhs;
   int64_t lhs_row_stride, lhs_step_stride;
@@ -68,9 +69,10 @@ typedef struct {
   int64_t panel_stride;
 } KilnPanelPacking;
 
-enum { KILN_FUSED_ROWS = 4, KILN_TALL_TILE_ROWS = 8 };
+enum { KILN_FUSED_ROWS = 4, KILN_TALL_TILE_ROWS = 8, KILN_DOT_COLUMNS = 4 };
 
-// A product whose operands are both dense along K and unconverted.
+// A product whose operands are both dense along K and unconverted. Up to KILN_DOT_COLUMNS
+// right-hand columns of 32-bit elements may instead be interleaved, with no gaps.
 typedef struct {
   KilnView lhs, rhs, result;
   int64_t rows, columns, depth;

@@ -6,6 +6,7 @@
 enum {
   SMALL = 128, // A power of two.
   DEEP = 512,
+  FEW_PRODUCTS = 1 << 18,
 };
 
 typedef struct {
@@ -157,6 +158,17 @@ static __attribute__((noinline)) void run_job(KilnCpu *cpu, const KilnCpuMatmul 
   kiln_cpu_run(cpu, job.batch_parts * job.row_parts * job.column_parts, run_part, &job);
 }
 
+// Planning would take as long as a small product does. Nor has it anything to change in a row-major
+// one that is too short for threads.
+static bool needs_no_plan(const KilnTile *tile, const KilnCpuMatmul *matmul) {
+  const int64_t m = matmul->m, n = matmul->n, k = matmul->k;
+  if (matmul->batch != 1 || tile->result_bytes != KILN_LANE_BYTES ||
+      matmul->result.column_stride != 1)
+    return false;
+  return (m | n | k) < SMALL || ((m | n | k) < FEW_PRODUCTS && m * n * k < FEW_PRODUCTS && n > 1 &&
+                                 matmul->lhs.column_stride == 1 && matmul->rhs.column_stride == 1);
+}
+
 KilnStatus kiln_cpu_matmul(KilnCpu *cpu, const KilnCpuMatmul *matmul) {
   KILN_TRY(kiln_check_type(matmul->type));
   const KilnTile *tile = &cpu->tiles[matmul->type];
@@ -185,9 +197,7 @@ KilnStatus kiln_cpu_matmul(KilnCpu *cpu, const KilnCpuMatmul *matmul) {
                          .accumulate = matmul->accumulate};
   if (matmul->blocks.m | matmul->blocks.n | matmul->blocks.k)
     product.blocks = &matmul->blocks;
-  // Planning would take as long as a small product does.
-  if (matmul->batch == 1 && (matmul->m | matmul->n | matmul->k) < SMALL &&
-      tile->result_bytes == KILN_LANE_BYTES && matmul->result.column_stride == 1)
+  if (needs_no_plan(tile, matmul))
     kiln_product_run(&product);
   else
     run_job(cpu, matmul, &product);

@@ -90,6 +90,13 @@ KILN_INLINE bool kiln_rhs_needs_no_packing(const KilnProduct *product) {
          (tile->kernels->masks_loads || (product->n & (tile->kernels->lanes - 1)) == 0);
 }
 
+// Whether dot products can part the right operand's columns in registers.
+KILN_INLINE bool kiln_rhs_is_interleaved(const KilnProduct *product) {
+  return product->tile->element_bytes == KILN_LANE_BYTES && product->n <= KILN_DOT_COLUMNS &&
+         product->rhs.column_stride == KILN_LANE_BYTES &&
+         product->rhs.row_stride == product->n * KILN_LANE_BYTES;
+}
+
 KILN_INLINE void kiln_use_unpacked_rhs(const KilnTile *tile, KilnView source, int64_t columns,
                                        int64_t prefetch, KilnPanelProduct *panel) {
   panel->columns = columns;

@@ -14,7 +14,7 @@ KILN_INLINE bool prefers_dots(const KilnProduct *product, int64_t n) {
     return false;
   // A tile of fewer rows waits for its sums, and takes as long as half a tall one.
   int64_t as_panel = kiln_max(product->m, KILN_TALL_TILE_ROWS / 2) * steps;
-  int64_t setup = product->rhs.row_stride == tile->element_bytes
+  int64_t setup = product->rhs.row_stride == tile->element_bytes || kiln_rhs_is_interleaved(product)
                       ? DOTS_SETUP_COST
                       : GATHER_SETUP_COST + n * steps / 2;
   return product->m * n * (steps + LANE_SUM_COST * lanes) < (as_panel - setup) * lanes;
@@ -33,19 +33,30 @@ KILN_INLINE void multiply_directly(const KilnProduct *product, int64_t row, int6
   KilnPanelProduct panel;
   kiln_use_lhs(product, row, 0, rows, product->k, false, &panel);
   const bool packs = !kiln_rhs_needs_no_packing(product);
-  for (int64_t j = 0; j < product->n; j += tile->n0) {
+  for (int64_t j = 0; j < product->n; j += panel.columns) {
     KilnView source = kiln_view_at(product->rhs, 0, j);
-    int64_t columns = kiln_min(product->n - j, tile->n0);
+    int64_t rest = product->n - j, columns = kiln_min(rest, tile->n0);
     if (packs) {
       kiln_pack_panels(tile, product->scratch, source, product->k, columns,
                        product->scratch->panels);
       kiln_use_packed_rhs(tile, product->scratch->panels, columns, &panel);
     } else {
-      kiln_use_unpacked_rhs(tile, source, columns, 0, &panel);
+      kiln_use_unpacked_rhs(tile, source, rest < tile->n0 ? rest : rest & -tile->n0, 0, &panel);
     }
     panel.result = kiln_view_at(product->result, row, j).data;
     tile->kernels->multiply_panel(tile->arithmetic, &panel);
   }
+}
+
+// Whether the tiles can read both operands where they lie, and pass over the larger just once.
+KILN_INLINE bool is_one_pass(const KilnProduct *product) {
+  const KilnTile *tile = product->tile;
+  if (!kiln_rhs_needs_no_packing(product) || product->lhs.column_stride != KILN_LANE_BYTES)
+    return false;
+  const int64_t rhs_bytes = product->k * product->n * KILN_LANE_BYTES;
+  // Many rows repay packing, unless the panel is very shallow.
+  return product->m <= KILN_STRIP_ROWS ? rhs_bytes <= tile->l1_bytes
+                                       : product->n <= tile->n0 && rhs_bytes <= tile->l1_bytes / 8;
 }
 
 static __attribute__((noinline)) void multiply_large(const KilnProduct *product) {
@@ -78,7 +89,8 @@ void kiln_product_run(const KilnProduct *product) {
                  kiln_max(product->m, product->n) * row_bytes <= tile->l1_bytes;
   if (product->packed || product->blocks)
     kiln_multiply_blocked(product);
-  else if (fits_l1 && !prefers_dots(product, product->n) && !spare_columns(product))
+  else if ((fits_l1 || is_one_pass(product)) && !prefers_dots(product, product->n) &&
+           !spare_columns(product))
     multiply_directly(product, 0, product->m);
   else
     multiply_large(product);

@@ -3,6 +3,8 @@
 #include "ukernel/panels.h"
 #include "ukernel/prefetch.h"
 
+#include <stdlib.h>
+
 enum {
   MAX_ROWS = 128,
   // Hardware prefetchers follow about this many rows of distant memory at once.
@@ -30,6 +32,15 @@ static int64_t slab_width(const KilnProduct *product, int64_t depth) {
   return kiln_even_block(product->n, tile->l2_bytes / 4 / column_bytes, tile->n0);
 }
 
+// Rows of one panel or less are a single run of memory, so their slab is as deep as L1 allows.
+static int64_t slab_depth(const KilnProduct *product, int64_t steps) {
+  const KilnTile *tile = product->tile;
+  const int64_t step_bytes = tile->step_bytes + product->m * tile->kernels->group_bytes;
+  if (product->n <= tile->n0 && llabs(product->rhs.row_stride) <= RUN_BYTES)
+    steps = kiln_max(steps, tile->l1_bytes / 2 / step_bytes & -MIN_SLAB_STEPS);
+  return kiln_min(steps * tile->k0, tile->block_depth);
+}
+
 static void stream_unpacked(const KilnProduct *product) {
   const KilnTile *tile = product->tile;
   bool tall = product->m <= 4 * KILN_TALL_TILE_ROWS &&
@@ -37,7 +48,7 @@ static void stream_unpacked(const KilnProduct *product) {
   const int64_t columns = tall ? tile->kernels->tall_tile_columns : tile->n0;
   const int64_t prefetch = (rhs_exceeds(product, DISTANT_RATIO) ? 2 : 1) *
                            kiln_max(columns * KILN_LANE_BYTES, 2 * KILN_CACHE_LINE);
-  const int64_t depth = kiln_even_block(product->k, kiln_min(MAX_SLAB_STEPS, tile->block_depth), 1);
+  const int64_t depth = kiln_even_block(product->k, slab_depth(product, MAX_SLAB_STEPS), 1);
   const int64_t width = kiln_round_up(slab_width(product, 1), columns);
   KilnPanelProduct panel;
   for (int64_t begin = 0; begin < product->n; begin += width)
@@ -84,7 +95,7 @@ static void multiply_slab(const KilnProduct *product, int64_t begin, int64_t end
 static void stream_packed(const KilnProduct *product) {
   const KilnTile *tile = product->tile;
   const int64_t steps = kiln_min(kiln_align(product->m, MIN_SLAB_STEPS), MAX_SLAB_STEPS);
-  const int64_t full_depth = kiln_min(steps * tile->k0, tile->block_depth);
+  const int64_t full_depth = slab_depth(product, steps);
   const int64_t width = slab_width(product, full_depth);
   for (int64_t j = 0; j < product->n; j += width)
     for (int64_t k = 0; k < product->k; k += full_depth) {
@@ -99,11 +110,18 @@ static void stream_packed(const KilnProduct *product) {
     }
 }
 
+// The rows to read side by side. Short ones count as one run of memory.
+static int64_t fused_band(const KilnProduct *product) {
+  const KilnTile *tile = product->tile;
+  const int64_t runs =
+      rhs_exceeds(product, DISTANT_RATIO / 2) ? kiln_min(product->m, 2) : kiln_max(tile->k0, 2);
+  const int64_t row_bytes = kiln_max(llabs(product->rhs.row_stride), 1);
+  return FOLLOWED_ROWS * kiln_max(runs, PAGE_BYTES / row_bytes);
+}
+
 static void stream_fused(const KilnProduct *product) {
   const KilnTile *tile = product->tile;
-  const int64_t band = !rhs_exceeds(product, DISTANT_RATIO / 2) ? 4 * FOLLOWED_ROWS
-                       : product->m == 1                        ? FOLLOWED_ROWS
-                                                                : 2 * FOLLOWED_ROWS;
+  const int64_t band = fused_band(product);
   const int64_t width = slab_width(product, 1), whole_steps = product->k & -tile->k0;
   KilnPanelProduct panel = {.rhs_step_stride = product->rhs.row_stride};
   for (int64_t j = 0; j < product->n; j += width) {
@@ -141,7 +159,10 @@ void kiln_multiply_streamed(const KilnProduct *product) {
   const bool needs_packing = !kiln_rhs_needs_no_packing(product);
   const bool rows_collide = product->rhs.row_stride % PAGE_BYTES == 0 &&
                             product->m > KILN_TALL_TILE_ROWS && rhs_exceeds(product, DISTANT_RATIO);
-  if (product->m <= (needs_packing ? KILN_FUSED_ROWS : 2) && product->n >= product->tile->n0)
+  // A fused tile always pays for a whole panel, which a short row that needs no packing would
+  // notice.
+  if (needs_packing ? product->m <= KILN_FUSED_ROWS && product->n >= product->tile->n0
+                    : product->m <= 2 && product->n >= 3 * product->tile->n0)
     stream_fused(product);
   else if (needs_packing || rows_collide)
     stream_packed(product);

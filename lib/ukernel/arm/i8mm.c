@@ -15,10 +15,10 @@ KILN_INLINE uint64x2_t multiply_square(KilnArithmetic arithmetic, uint64x2_t sum
 }
 
 KILN_INLINE void add_steps(KilnArithmetic arithmetic, int rows, int vectors, bool is_loose,
-                           const char *lhs, const KilnPanelProduct *product, Sums sums) {
+                           const char *lhs, const char *rhs, const KilnPanelProduct *product,
+                           Sums sums) {
   (void)is_loose;
   const int64_t stride = product->lhs_row_stride;
-  const char *rhs = product->rhs;
   uint64x2_t squares[MAX_ROWS / 2][2 * TILE_VECTORS] = {{{0}}};
   for (int64_t step = 0; step < product->steps; step++) {
     KILN_UNROLL

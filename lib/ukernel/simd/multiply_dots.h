@@ -5,7 +5,7 @@
 #include "ukernel/simd/operands.h"
 
 enum {
-  DOT_COLUMNS = 4,
+  DOT_COLUMNS = KILN_DOT_COLUMNS,
   DOT_SUMS = DOT_COLUMNS * TILE_VECTORS,
   MAX_DOT_ROWS = DOT_SUMS / 2,
   // Rows that meet every column before the next rows are read.
@@ -27,15 +27,34 @@ KILN_INLINE Vector sum_lanes(KilnArithmetic arithmetic, Vector *vectors, int cou
   return vectors[0];
 }
 
+// Loads `count` elements of each column, from `k` on.
+KILN_INLINE void load_columns(KilnElement element, int columns, KilnView rhs, int64_t k,
+                              int64_t count, Vector out_chunks[DOT_COLUMNS]) {
+  const int64_t bytes = stored_bytes(element);
+  if (columns == 1 || bytes < KILN_LANE_BYTES || rhs.row_stride == bytes) {
+    KILN_UNROLL
+    for (int j = 0; j < columns; j++)
+      out_chunks[j] = load_operand(element, rhs.data + j * rhs.column_stride + k * bytes, count);
+    return;
+  }
+  Vector mixed[DOT_COLUMNS];
+  KILN_UNROLL
+  for (int v = 0; v < columns; v++)
+    mixed[v] = load_operand(element, rhs.data + k * columns * bytes + v * VECTOR_BYTES,
+                            count * columns - v * LANES);
+  KILN_UNROLL
+  for (int v = 0; v < columns; v++) {
+    KILN_UNROLL
+    for (int lane = 0; lane < LANES; lane++)
+      out_chunks[v][lane] = mixed[(lane * columns + v) / LANES][(lane * columns + v) % LANES];
+  }
+}
+
 KILN_INLINE void add_chunk(KilnElement element, int rows, int columns, const char *lhs,
                            const KilnDotProducts *products, int64_t k, int64_t count,
                            Vector *sums) {
   Vector chunks[DOT_COLUMNS];
-  KILN_UNROLL
-  for (int j = 0; j < columns; j++)
-    chunks[j] = load_operand(
-        element, products->rhs.data + j * products->rhs.column_stride + k * stored_bytes(element),
-        count);
+  load_columns(element, columns, products->rhs, k, count, chunks);
   KILN_UNROLL
   for (int i = 0; i < rows; i++) {
     const char *source = lhs + i * products->lhs.row_stride + k * stored_bytes(element);
@@ -92,7 +111,11 @@ KILN_INLINE void multiply_dot_strip(KilnElement element, int columns, KilnDotPro
   int64_t row = 0;
   for (; row + rows <= strip.rows; row += rows)
     multiply_dot_tile(element, rows, columns, row, starts, &strip);
-  for (; row < strip.rows; row++)
+  for (; row + 3 <= strip.rows; row += 3)
+    multiply_dot_tile(element, 3, columns, row, starts, &strip);
+  if (row + 2 == strip.rows)
+    multiply_dot_tile(element, 2, columns, row, starts, &strip);
+  else if (row < strip.rows)
     multiply_dot_tile(element, 1, columns, row, starts, &strip);
 }
 

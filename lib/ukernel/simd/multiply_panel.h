@@ -15,13 +15,14 @@ enum {
 
 typedef Vector Sums[MAX_ROWS][TILE_VECTORS];
 
-KILN_INLINE int64_t last_bytes(int vectors, const KilnPanelProduct *product) {
-  return (product->columns - (vectors - 1) * LANES) * KILN_LANE_BYTES;
+KILN_INLINE int64_t last_bytes(const KilnPanelProduct *product) {
+  return (((product->columns - 1) & (LANES - 1)) + 1) * KILN_LANE_BYTES;
 }
 
 #ifdef HAS_OWN_STEPS
 KILN_INLINE void add_steps(KilnArithmetic arithmetic, int rows, int vectors, bool is_loose,
-                           const char *lhs, const KilnPanelProduct *product, Sums sums);
+                           const char *lhs, const char *rhs, const KilnPanelProduct *product,
+                           Sums sums);
 #else
 KILN_INLINE void add_step(KilnArithmetic arithmetic, int rows, int vectors, bool is_loose,
                           const char *lhs, const int64_t *row_offsets, const char *rhs,
@@ -30,7 +31,7 @@ KILN_INLINE void add_step(KilnArithmetic arithmetic, int rows, int vectors, bool
   KILN_UNROLL
   for (int v = 0; v < vectors; v++)
     columns[v] = is_loose && MASKS_LOADS && v + 1 == vectors
-                     ? load_partial(rhs + v * VECTOR_BYTES, last_bytes(vectors, product))
+                     ? load_partial(rhs + v * VECTOR_BYTES, last_bytes(product))
                      : load(rhs + v * VECTOR_BYTES);
   KILN_UNROLL
   for (int line = 0; line < vectors * VECTOR_BYTES; line += KILN_CACHE_LINE)
@@ -46,9 +47,9 @@ KILN_INLINE void add_step(KilnArithmetic arithmetic, int rows, int vectors, bool
 }
 
 KILN_INLINE void add_steps(KilnArithmetic arithmetic, int rows, int vectors, bool is_loose,
-                           const char *lhs, const KilnPanelProduct *product, Sums sums) {
+                           const char *lhs, const char *rhs, const KilnPanelProduct *product,
+                           Sums sums) {
   const int64_t lhs_stride = product->lhs_step_stride, rhs_stride = product->rhs_step_stride;
-  const char *rhs = product->rhs;
   int64_t steps = product->steps, row_offsets[MAX_ROWS] = {0};
   KILN_UNROLL
   for (int row = 1; row < rows; row++) {
@@ -57,8 +58,9 @@ KILN_INLINE void add_steps(KilnArithmetic arithmetic, int rows, int vectors, boo
     row_offsets[row] = row * product->lhs_row_stride;
     __asm__("" : "+r"(row_offsets[row]));
   }
-  // A tile with too few sums to hide the latency keeps a second set for every other step.
-  if (rows * vectors <= MAX_ROWS / 2) {
+  // A tile with too few sums to hide the latency keeps a second set for every other step. The
+  // bf16 instruction takes half as long again as the others.
+  if (rows * vectors <= (arithmetic == KILN_BF16_PAIRS ? MAX_ROWS : MAX_ROWS - 1)) {
     Sums odd = {{{0}}};
     for (; steps > 2; steps -= 2, lhs += 2 * lhs_stride, rhs += 2 * rhs_stride) {
       add_step(arithmetic, rows, vectors, is_loose, lhs, row_offsets, rhs, product, sums);
@@ -90,7 +92,7 @@ KILN_INLINE void store_sums(KilnArithmetic arithmetic, int rows, int vectors, in
 }
 
 KILN_INLINE void multiply_tile(KilnArithmetic arithmetic, int rows, int vectors, const char *lhs,
-                               char *result, const KilnPanelProduct *product) {
+                               const char *rhs, char *result, const KilnPanelProduct *product) {
   Sums sums;
   KILN_UNROLL
   for (int v = 0; v < vectors; v++) {
@@ -103,43 +105,43 @@ KILN_INLINE void multiply_tile(KilnArithmetic arithmetic, int rows, int vectors,
   if (product->steps >= PREFETCH_STEPS)
     prefetch_rows(result, product->result_row_stride, rows, vectors * VECTOR_BYTES);
   if (kiln_arithmetic_bytes(arithmetic) == KILN_LANE_BYTES && product->rhs_is_loose)
-    add_steps(arithmetic, rows, vectors, true, lhs, product, sums);
+    add_steps(arithmetic, rows, vectors, true, lhs, rhs, product, sums);
   else
-    add_steps(arithmetic, rows, vectors, false, lhs, product, sums);
-  const int64_t bytes = last_bytes(vectors, product), stride = product->result_row_stride;
+    add_steps(arithmetic, rows, vectors, false, lhs, rhs, product, sums);
+  const int64_t bytes = last_bytes(product), stride = product->result_row_stride;
   if (product->accumulate)
     store_sums(arithmetic, rows, vectors, bytes, true, sums, result, stride);
   else
     store_sums(arithmetic, rows, vectors, bytes, false, sums, result, stride);
 }
 
-KILN_INLINE void multiply_rows(KilnArithmetic arithmetic, int vectors,
+KILN_INLINE void multiply_rows(KilnArithmetic arithmetic, int vectors, int64_t column,
                                const KilnPanelProduct *product) {
   const int height = vectors <= TALL_TILE_VECTORS ? MAX_ROWS : TILE_ROWS;
-  const char *lhs = product->lhs;
-  char *result = product->result;
+  const char *lhs = product->lhs, *rhs = product->rhs + column * KILN_LANE_BYTES;
+  char *result = product->result + column * KILN_LANE_BYTES;
   int64_t rows = product->rows;
   for (; rows >= height; rows -= height) {
-    multiply_tile(arithmetic, height, vectors, lhs, result, product);
+    multiply_tile(arithmetic, height, vectors, lhs, rhs, result, product);
     lhs += height * product->lhs_row_stride;
     result += height * product->result_row_stride;
   }
   if (rows == 0)
     return;
   if (rows == 1)
-    multiply_tile(arithmetic, 1, vectors, lhs, result, product);
+    multiply_tile(arithmetic, 1, vectors, lhs, rhs, result, product);
   else if (rows == 2)
-    multiply_tile(arithmetic, 2, vectors, lhs, result, product);
+    multiply_tile(arithmetic, 2, vectors, lhs, rhs, result, product);
   else if (rows == 3)
-    multiply_tile(arithmetic, 3, vectors, lhs, result, product);
+    multiply_tile(arithmetic, 3, vectors, lhs, rhs, result, product);
   else if (rows == 4)
-    multiply_tile(arithmetic, 4, vectors, lhs, result, product);
+    multiply_tile(arithmetic, 4, vectors, lhs, rhs, result, product);
   else if (rows == 5)
-    multiply_tile(arithmetic, 5, vectors, lhs, result, product);
+    multiply_tile(arithmetic, 5, vectors, lhs, rhs, result, product);
   else if (rows == 6)
-    multiply_tile(arithmetic, 6, vectors, lhs, result, product);
+    multiply_tile(arithmetic, 6, vectors, lhs, rhs, result, product);
   else if (rows == 7)
-    multiply_tile(arithmetic, 7, vectors, lhs, result, product);
+    multiply_tile(arithmetic, 7, vectors, lhs, rhs, result, product);
 }
 
 KILN_INLINE bool is_used(KilnArithmetic arithmetic) {
@@ -154,13 +156,14 @@ KILN_INLINE void multiply_panel_in(KilnArithmetic arithmetic, const KilnPanelPro
   if (!is_used(arithmetic))
     return;
   if (product->columns <= LANES)
-    multiply_rows(arithmetic, 1, product);
-  else if (TILE_VECTORS == 2 || product->columns <= 2 * LANES)
-    multiply_rows(arithmetic, 2, product);
-  else if (product->columns <= 3 * LANES)
-    multiply_rows(arithmetic, 3, product);
+    multiply_rows(arithmetic, 1, 0, product);
+  else if (TILE_VECTORS > 2 && product->columns <= 2 * LANES)
+    multiply_rows(arithmetic, 2, 0, product);
+  else if (TILE_VECTORS > 3 && product->columns <= 3 * LANES)
+    multiply_rows(arithmetic, 3, 0, product);
   else
-    multiply_rows(arithmetic, 4, product);
+    for (int64_t column = 0; column < product->columns; column += TILE_VECTORS * LANES)
+      multiply_rows(arithmetic, TILE_VECTORS, column, product);
 }
 
 static void multiply_panel(KilnArithmetic arithmetic, const KilnPanelProduct *product) {
