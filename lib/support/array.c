@@ -13,21 +13,23 @@ KilnStatus kiln_array_create(KilnElement element, int rank, const int64_t *sizes
   if (rank > KILN_MAX_RANK)
     return kiln_error("an array has rank %d; the limit is %d", rank, KILN_MAX_RANK);
   KilnArray array = {.element = element, .rank = rank};
-  int64_t count = 1, bytes = 0;
+  // Even with a zero among them the other sizes must multiply, as callers do that in any order.
+  int64_t count = 1, span = kiln_element_bytes(element);
   bool overflows = false;
   for (int dim = rank - 1; dim >= 0; dim--) {
     if (sizes[dim] < 0)
       return kiln_error("an array has the negative size %" PRId64, sizes[dim]);
     array.sizes[dim] = sizes[dim];
     array.strides[dim] = count;
-    overflows |= __builtin_mul_overflow(count, sizes[dim], &count);
+    overflows |= __builtin_mul_overflow(span, kiln_max(sizes[dim], 1), &span);
+    count *= overflows ? 0 : sizes[dim];
   }
-  overflows |= __builtin_mul_overflow(count, kiln_element_bytes(element), &bytes);
   // calloc leaves large arrays untouched until they are used, which aligned_alloc and memset don't.
-  char *allocation = overflows ? NULL : calloc((size_t)bytes + ALIGNMENT, 1);
+  char *allocation = overflows ? NULL : calloc((size_t)(count ? span : 0) + ALIGNMENT, 1);
   if (!allocation) {
     char *shape = kiln_array_describe(&array);
-    KilnStatus status = kiln_error("out of host memory for an array of %s", shape);
+    KilnStatus status = overflows ? kiln_error("the sizes of %s multiply past 2^63 bytes", shape)
+                                  : kiln_error("out of host memory for an array of %s", shape);
     free(shape);
     return status;
   }

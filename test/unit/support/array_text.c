@@ -82,7 +82,9 @@ UNIT_TEST(errors_name_the_place) {
       {"?x2xf32", "expected sizes and a type"},
       {"-1xf32", "expected sizes and a type"},
       {"2x99999999999999999999xf32", "size 2 is too large"},
-      {"4000000000x4000000000xf32=1", "out of host memory"},
+      {"400000000x400000000xf32=1", "out of host memory"},
+      {"4000000000x4000000000xf32=1", "multiply past 2^63 bytes"},
+      {"4000000000x4000000000x0xf32", "multiply past 2^63 bytes"},
       {"1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1x1xf32", "limit of 16"},
   };
   for (size_t i = 0; i < KILN_COUNT(cases); i++) {
