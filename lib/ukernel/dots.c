@@ -15,7 +15,8 @@ void kiln_multiply_dots(const KilnProduct *product) {
                             .depth = kiln_min(product->k - k, full_depth),
                             .accumulate = product->accumulate || k > 0};
     dots.rhs = kiln_view_at(product->rhs, k, 0);
-    if (product->m > KILN_STRIP_ROWS || !kiln_rhs_is_interleaved(product))
+    // One tile of rows parts the columns as it goes. More would repeat that work.
+    if (product->m > KILN_TALL_TILE_ROWS || !kiln_rhs_is_interleaved(product))
       dots.rhs =
           kiln_view_transposed(kiln_dense_rows(tile, kiln_view_transposed(dots.rhs), dots.columns,
                                                dots.depth, product->scratch->gathered_rhs));

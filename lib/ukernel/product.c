@@ -62,6 +62,8 @@ KILN_INLINE bool is_one_pass(const KilnProduct *product) {
 static __attribute__((noinline)) void multiply_large(const KilnProduct *product) {
   const KilnTile *tile = product->tile;
   const int64_t spare = spare_columns(product);
+  const bool has_streaming_tile =
+      product->m <= 2 || (product->m > tile->m0 && product->m <= KILN_TALL_TILE_ROWS);
   if (prefers_dots(product, product->n)) {
     kiln_multiply_dots(product);
   } else if (spare) {
@@ -69,7 +71,7 @@ static __attribute__((noinline)) void multiply_large(const KilnProduct *product)
     KilnProduct last = kiln_product_part(product, 0, rest.n, product->m, spare);
     kiln_product_run(&rest);
     kiln_multiply_dots(&last);
-  } else if (product->m > 2 && product->n >= tile->kernels->lanes &&
+  } else if (!has_streaming_tile && product->n >= tile->kernels->lanes &&
              kiln_rhs_needs_no_packing(product) && product->k <= tile->block_depth &&
              product->k * llabs(product->rhs.row_stride) <= tile->l2_bytes / 2) {
     // The right operand stays in L2 as it is.

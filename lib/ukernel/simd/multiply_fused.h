@@ -5,8 +5,9 @@
 #include "ukernel/simd/pack_panels.h"
 
 // Multiplies `rows` rows by `panels` panels of `count` columns each. One of the first two is 1.
-KILN_INLINE void multiply_fused_tile(KilnElement element, int rows, int panels, int64_t column,
-                                     int64_t count, const KilnPanelProduct *product) {
+KILN_INLINE void multiply_fused_tile(KilnElement element, int rows, int panels, int vectors,
+                                     int64_t column, int64_t count,
+                                     const KilnPanelProduct *product) {
   const KilnArithmetic arithmetic = arithmetics[element];
   const int64_t stride = product->rhs_step_stride, group = elements_per_lane(element);
   const char *rhs = product->rhs + column * stored_bytes(element);
@@ -16,12 +17,12 @@ KILN_INLINE void multiply_fused_tile(KilnElement element, int rows, int panels, 
     KILN_UNROLL
     for (int i = 0; i < rows * panels; i++) {
       if (i < panels)
-        interleave_rows(element, TILE_VECTORS, rhs + i * PANEL_COLUMNS * stored_bytes(element),
-                        stride, group, count, columns);
+        interleave_rows(element, vectors, rhs + i * PANEL_COLUMNS * stored_bytes(element), stride,
+                        group, count, columns);
       Vector lhs =
           broadcast(product->lhs + i % rows * product->lhs_row_stride + lane * KILN_LANE_BYTES);
       KILN_UNROLL
-      for (int v = 0; v < TILE_VECTORS; v++) {
+      for (int v = 0; v < vectors; v++) {
         if (is_flipped(arithmetic) && i == 0)
           excess[v] = multiply_add(arithmetic, excess[v], lhs_zeros(arithmetic), columns[v]);
         sums[i][v] = multiply_add(arithmetic, sums[i][v], lhs, columns[v]);
@@ -33,7 +34,7 @@ KILN_INLINE void multiply_fused_tile(KilnElement element, int rows, int panels, 
     char *result = product->result + i % rows * product->result_row_stride +
                    (column + i / rows * PANEL_COLUMNS) * KILN_LANE_BYTES;
     KILN_UNROLL
-    for (int v = 0; v < TILE_VECTORS; v++)
+    for (int v = 0; v < vectors; v++)
       if (count > v * LANES)
         store_sum(arithmetic, result + v * VECTOR_BYTES, sums[i][v] - excess[v],
                   kiln_min(count - v * LANES, LANES) * KILN_LANE_BYTES, product->accumulate);
@@ -46,11 +47,14 @@ KILN_INLINE void multiply_fused_rows(KilnElement element, int rows, KilnPanelPro
   int64_t column = 0;
   for (; panels > 1 && column + panels * PANEL_COLUMNS <= product.columns;
        column += panels * PANEL_COLUMNS)
-    multiply_fused_tile(element, rows, panels, column, PANEL_COLUMNS, &product);
+    multiply_fused_tile(element, rows, panels, TILE_VECTORS, column, PANEL_COLUMNS, &product);
   for (; column + PANEL_COLUMNS <= product.columns; column += PANEL_COLUMNS)
-    multiply_fused_tile(element, rows, 1, column, PANEL_COLUMNS, &product);
-  if (column < product.columns)
-    multiply_fused_tile(element, rows, 1, column, product.columns - column, &product);
+    multiply_fused_tile(element, rows, 1, TILE_VECTORS, column, PANEL_COLUMNS, &product);
+  const int64_t rest = product.columns - column;
+  if (rest > (rows == 1 ? PANEL_COLUMNS / 2 : 0))
+    multiply_fused_tile(element, rows, 1, TILE_VECTORS, column, rest, &product);
+  else if (rest > 0)
+    multiply_fused_tile(element, rows, 1, TILE_VECTORS / 2, column, rest, &product);
 }
 
 KILN_INLINE void multiply_fused_of(KilnElement element, const KilnPanelProduct *product) {
