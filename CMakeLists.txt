@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Kiln VERSION 0.1.0 LANGUAGES C)
 
 option(KILN_WERROR "Treat compiler warnings as errors" OFF)
+option(KILN_SANITIZE "Build with AddressSanitizer and UBSan, and build the fuzzers; needs Clang" OFF)
 option(KILN_BUILD_TESTS "Build the tests; they need cmocka, lit and FileCheck" ON)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -19,6 +20,9 @@ set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
 include(cmake/MLIRC.cmake)
 include(cmake/Vulkan.cmake)
+if(KILN_SANITIZE)
+  include(cmake/Sanitizers.cmake)
+endif()
 
 add_compile_definitions(_GNU_SOURCE KILN_VERSION="${PROJECT_VERSION}")
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers

@@ -21,5 +21,6 @@ target_link_libraries(kiln-test-runtime INTERFACE
   kiln-libstdcxx vulkan-runtime-wrappers ${SPIRV_TOOLS_LIBRARY})
 kiln_add_unit_tests(runtime kiln-test-runtime)
 add_subdirectory(unit/ukernel)
+add_subdirectory(fuzz)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

@@ -8,6 +8,13 @@ file(COPY ${PTHREADPOOL_INCLUDE_DIR}/pthreadpool.h DESTINATION include)
 add_executable(differential ${differential})
 target_link_libraries(differential PRIVATE kiln-ukernel)
 
+if(KILN_SANITIZE)
+  add_executable(differential-sanitized ${differential})
+  target_link_libraries(differential-sanitized PRIVATE kiln-ukernel)
+  kiln_add_unit_tests(ukernel kiln-ukernel)
+  return()
+endif()
+
 # The library again, sanitized. Linting it once is enough.
 kiln_ukernel_sources(${CMAKE_SYSTEM_PROCESSOR} sources)
 add_library(kiln-ukernel-sanitized STATIC ${sources})

@@ -1,0 +1,12 @@
+# Each NAME.c is a libFuzzer harness. A plain build only compiles them, so that they stay current.
+file(GLOB harnesses CONFIGURE_DEPENDS *.c)
+foreach(harness ${harnesses})
+  cmake_path(GET harness STEM name)
+  add_library(harness-${name} OBJECT ${harness})
+  target_link_libraries(harness-${name} PUBLIC kiln MLIR::C)
+  if(KILN_SANITIZE)
+    add_executable(fuzz-${name})
+    target_link_libraries(fuzz-${name} PRIVATE harness-${name} m)
+    target_link_options(fuzz-${name} PRIVATE -fsanitize=fuzzer)
+  endif()
+endforeach()

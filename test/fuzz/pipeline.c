@@ -1,0 +1,27 @@
+// The text of --pass-pipeline. It is all parsed, but none of it runs, as some passes write files.
+#include "ir/pipeline.h"
+#include "harness.h"
+
+static KilnStatus stop(const KilnPassCall *call) {
+  (void)call;
+  return kiln_error("stopped");
+}
+
+static const KilnPass passes[] = {{"stop", "", stop}, {"kiln-pass", "", stop, "a size"}, {0}};
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
+  static KilnIr *ir;
+  static MlirOperation module;
+  if (!ir) {
+    ir = kiln_ir_create();
+    require(succeeded(kiln_ir_parse(ir, "module {}", 9, "empty", &module)), "a module parses");
+  }
+  char *text = text_of(data, size), *pipeline = kiln_format("stop,%s", text);
+  require(!succeeded(kiln_pipeline_run(&(KilnPipelineOptions){ir, passes}, pipeline, module)),
+          "a pass's failure is the pipeline's");
+  require(!ir->errors, "no error is left for the next caller");
+  free(kiln_pass_option(&(KilnPassCall){.options = text}, "size"));
+  free(pipeline);
+  free(text);
+  return 0;
+}
