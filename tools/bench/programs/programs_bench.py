@@ -1,19 +1,26 @@
-"""Times launches, bandwidth-bound programs and small models through kiln-run, beside peers."""
+"""Times start-up, launches, bandwidth-bound programs and small models, beside peers."""
 
 import argparse
 import importlib
 import importlib.util
 import json
+import os
+import shutil
 import string
 import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
+from statistics import median
 from typing import Any
+
+sys.path.append(str(Path(__file__).parents[1] / "gpu"))
+from gpu_iree import Program, target_for
 
 HERE = Path(__file__).parent
 BIG, BIG_BYTES = "8192x8192xf32", 4 * 8192**2
-LAUNCHES, IREE_REPEATS = 1000, 20
+LAUNCHES, STARTS = 1000, 21
 # The function, its inputs, its result, and how many large arrays it reads and writes.
 STREAMS = [
     ("chain", [f"{BIG}=2", f"{BIG}=7"], f"{BIG}=4", 3),
@@ -54,26 +61,39 @@ def torch_seconds(torch: Any, run: Callable[..., Any], shapes: list[str]) -> flo
     return (time.perf_counter() - start) / calls
 
 
-def iree_seconds(module: Path, source: str, function: str, inputs: list[str], result: str) -> float:
-    """Reuses a compiled module, so that a machine with only IREE's runtime can time it."""
+def time_start_up(file: Path) -> None:
+    """On lavapipe, against stock mlir-opt piped to mlir-runner with Kiln's runtime."""
+    ours, stock = shutil.which("kiln-run"), shutil.which("mlir-runner-22")
+    if not ours or not stock:
+        print("skipped, for want of mlir-runner-22: start-up")
+        return
+    mlir = Path(stock).resolve().parents[1]
+    runtime = Path(ours).parents[1] / "lib/libvulkan-runtime-wrappers.so"
+    environment = os.environ | {"KILN_DEVICE": "lavapipe"}
+    # Lavapipe needs a newer libstdc++ than mlir-runner would load.
+    newer = environment | {"LD_LIBRARY_PATH": str(HERE.parents[2] / ".deps/vulkan/lib")}
 
-    def tool(*command: str) -> str:
-        return subprocess.run(
-            command, input=source, text=True, capture_output=True, check=True, timeout=60
-        ).stdout
+    def run_kiln() -> bytes:
+        return subprocess.check_output([ours, file], env=environment)
 
-    if not module.exists():
-        module.parent.mkdir(parents=True, exist_ok=True)
-        target = ["--iree-hal-target-device=vulkan", "--iree-vulkan-target=ampere"]
-        repeat = f"--iree-hal-benchmark-dispatch-repeat-count={IREE_REPEATS}"
-        tool("iree-compile", "-", *target, repeat, f"-o={module}")
-    call = ["--device=vulkan", f"--module={module}", f"--function={function}"]
-    call += [f"--input={array}" for array in inputs]
-    tool("iree-run-module", *call, f"--expected_output={result}")
-    call += [f"--batch_size={IREE_REPEATS}", "--time_unit=us", "--benchmark_format=json"]
-    return (
-        float(json.loads(tool("iree-benchmark-module", *call))["benchmarks"][0]["real_time"]) / 1e6
-    )
+    def run_stock() -> bytes:
+        lower = [str(mlir / "bin/mlir-opt"), str(file), "-test-vulkan-runner-pipeline"]
+        libraries = f"--shared-libs={runtime},{mlir}/lib/libmlir_runner_utils.so"
+        with subprocess.Popen(lower, stdout=subprocess.PIPE) as lowering:
+            command = [stock, "--entry-point-result=void", libraries]
+            return subprocess.check_output(command, stdin=lowering.stdout, env=newer)
+
+    times: dict[Callable[[], bytes], list[float]] = {run_kiln: [], run_stock: []}
+    results = set()
+    for _ in range(STARTS):
+        for run, seconds in times.items():
+            start = time.perf_counter()
+            results.add(run().splitlines()[-1])
+            seconds.append(time.perf_counter() - start)
+    if len(results) != 1:
+        sys.exit(f"kiln-run and mlir-runner disagree on {file}: {results}")
+    own, other = (median(seconds) * 1e3 for seconds in times.values())
+    print(f"start-up: {own:.1f} ms, stock tools {other:.1f} ms, ratio {own / other:.2f}")
 
 
 def time_launches() -> None:
@@ -94,9 +114,13 @@ def time_streams(torch: Any) -> None:
         print(f"{function}: {rate / 1e9:.0f} GB/s, {rate / copy_rate:.0%} of copy")
 
 
-def time_models(torch: Any, iree: Path, tokens: int, width: int, hidden: int, heads: int) -> None:
+def model_source(tokens: int, width: int, hidden: int, heads: int) -> str:
     template = string.Template((HERE / "models.mlir").read_text())
-    source = template.substitute(tokens=tokens, width=width, hidden=hidden, heads=heads)
+    return template.substitute(tokens=tokens, width=width, hidden=hidden, heads=heads)
+
+
+def time_models(torch: Any, iree: Path, tokens: int, width: int, hidden: int, heads: int) -> None:
+    source = model_source(tokens, width, hidden, heads)
     per_head = f"{heads}x{tokens}x64"
     models: list[tuple[str, list[str], float, Callable[..., Any]]] = [
         (
@@ -115,24 +139,35 @@ def time_models(torch: Any, iree: Path, tokens: int, width: int, hidden: int, he
     for function, shapes, result, eager in models:
         inputs = [f"{shape}xf16={2**-6}" for shape in shapes]
         expected = f"{shapes[0]}xf16={result}"
-        seconds = kiln(source, function, inputs, expected)["seconds"]
+        report = kiln(source, function, inputs, expected)
         peer = f", PyTorch {torch_seconds(torch, eager, shapes) * 1e6:.1f} us" if torch else ""
+        program = Program(source, function, target_for(report["device"]), iree)
         try:
-            module = iree / f"{tokens}.vmfb"
-            peer += (
-                f", IREE {iree_seconds(module, source, function, inputs, expected) * 1e6:.1f} us"
-            )
-        except (FileNotFoundError, subprocess.TimeoutExpired) as error:
-            peer += f", IREE skipped: {error}"
-        except subprocess.CalledProcessError as error:
-            peer += f", IREE failed: {(error.stderr or error.stdout)[:200]!r}"
-        print(f"{function}, {tokens} tokens: {seconds * 1e6:.1f} us{peer}")
+            peer += f", IREE {program.seconds(inputs) * 1e6:.1f} us"
+            program.run(inputs, f"--expected_output={expected}")
+        except RuntimeError as error:
+            peer += f", IREE failed: {str(error)[:200]!r}"
+        print(f"{function}, {tokens} tokens: {report['seconds'] * 1e6:.1f} us{peer}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("iree", type=Path, help="the folder that keeps IREE's compiled modules")
-    iree, torch = parser.parse_args().iree, find_torch()
+    parser.add_argument(
+        "--compile-for",
+        metavar="DEVICE",
+        help="only compile IREE's modules, for a device such as NVIDIA on another machine",
+    )
+    parser.add_argument(
+        "--start-up", type=Path, default=HERE / "start_up.mlir", help="the file to time that on"
+    )
+    flags = parser.parse_args()
+    if flags.compile_for:
+        for sizes in (SMALL_MODEL, LARGE_MODEL):
+            Program(model_source(*sizes), "", target_for(flags.compile_for), flags.iree).compile()
+        return
+    iree, torch = flags.iree, find_torch()
+    time_start_up(flags.start_up)
     time_launches()
     time_models(torch, iree, *SMALL_MODEL)
     if torch:
