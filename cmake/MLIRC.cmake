@@ -15,13 +15,16 @@ else()
        ${MLIR_PREFIX}/lib/libPolly*.a)
   list(FILTER archives EXCLUDE REGEX "libMLIRCAPI|Test")
   file(CONFIGURE OUTPUT mlir-c.map CONTENT "{ global: mlir*; local: *; };\n")
-  file(CONFIGURE OUTPUT mlir-c.c CONTENT "typedef int linked_from_archives;\n")
+  # The C API can't turn off the JIT's perf listener, which leaves a folder behind on every run.
+  set(perf_listener _ZN4llvm16JITEventListener26createPerfJITEventListenerEv)
+  file(CONFIGURE OUTPUT mlir-c.c CONTENT "void *__wrap_${perf_listener}(void) { return 0; }\n")
   add_library(MLIR-C SHARED ${CMAKE_BINARY_DIR}/mlir-c.c)
   target_link_libraries(MLIR-C PRIVATE
     -Wl,--whole-archive ${api_archives} -Wl,--no-whole-archive
     -Wl,--start-group ${archives} -Wl,--end-group stdc++ z zstd m)
   target_link_options(MLIR-C PRIVATE -s
-    LINKER:--version-script=${CMAKE_BINARY_DIR}/mlir-c.map,--gc-sections,-z,defs)
+    LINKER:--version-script=${CMAKE_BINARY_DIR}/mlir-c.map,--gc-sections,-z,defs
+    LINKER:--wrap=${perf_listener})
   find_program(LLD ld.lld HINTS ${MLIR_PREFIX}/bin)
   if(LLD)
     cmake_path(GET LLD PARENT_PATH lld_dir)

@@ -74,7 +74,7 @@ static KilnStatus find_adapter(const char *selector, Survey *survey, KilnAdapter
   return KILN_OK;
 }
 
-static KilnStatus open_device(KilnDevice *device) {
+KilnStatus kiln_device_open(KilnDevice *device) {
   KILN_TRY(kiln_adapter_open(&device->vk, &device->adapter, &device->handle));
   kiln_vulkan_load_device_functions(&device->vk, device->handle);
   KILN_TRY(kiln_stream_create(device));
@@ -83,7 +83,7 @@ static KilnStatus open_device(KilnDevice *device) {
              : KILN_OK;
 }
 
-KilnStatus kiln_device_create(const char *selector, KilnDevice **out_device) {
+KilnStatus kiln_device_find(const char *selector, KilnDevice **out_device) {
   if (!selector)
     selector = getenv("KILN_DEVICE");
   KilnDevice *device = KILN_NEW(KilnDevice, 1);
@@ -91,12 +91,20 @@ KilnStatus kiln_device_create(const char *selector, KilnDevice **out_device) {
   KilnStatus status = find_adapter(selector ? selector : "", &survey, &device->adapter);
   device->vk = survey.vulkan;
   free(survey.adapters);
-  if (!status)
-    status = open_device(device);
   if (status)
     kiln_device_destroy(device);
   else
     *out_device = device;
+  return status;
+}
+
+KilnStatus kiln_device_create(const char *selector, KilnDevice **out_device) {
+  KILN_TRY(kiln_device_find(selector, out_device));
+  KilnStatus status = kiln_device_open(*out_device);
+  if (status) {
+    kiln_device_destroy(*out_device);
+    *out_device = NULL;
+  }
   return status;
 }
 

@@ -10,6 +10,7 @@
 #include "ukernel/contraction.h"
 
 #include <mlir-c/ExecutionEngine.h>
+#include <pthread.h>
 
 typedef enum { KILN_UNTESTED, KILN_PASSED, KILN_FAILED } KilnVerdict;
 
@@ -34,6 +35,8 @@ struct KilnSession {
   KilnIr *ir;
   char *selector;
   KilnDevice *device;
+  KilnDevice *opening; // Becomes `device` once `opener` is joined.
+  pthread_t opener;
   bool prints_launch_times;
   KilnMemory *memory;
   KilnMap kept; // The arrays' addresses.
@@ -71,6 +74,14 @@ struct KilnProgram {
   bool syncs_host;                    // Otherwise its code reads host memory without asking for it.
   double time_budget, *timed_seconds; // If set, a call is repeated and timed.
 };
+
+// Lends the device's description. The device opens on another thread, while the caller compiles.
+KilnStatus kiln_session_describe_device(KilnSession *session, const KilnDeviceInfo **out_info);
+
+// The same, once that has succeeded.
+static inline const KilnDeviceInfo *kiln_session_device_info(const KilnSession *session) {
+  return kiln_device_get_info(session->device ? session->device : session->opening);
+}
 
 // Takes over `op`, even if this fails.
 KilnStatus kiln_module_adopt(KilnSession *session, MlirOperation op, const KilnOptions *options,

@@ -21,10 +21,7 @@ static bool has_symbol(void *module, const char *symbol) {
 }
 
 static KilnStatus get_device(void *user, const KilnDeviceInfo **out_info) {
-  KilnDevice *device;
-  KILN_TRY(kiln_session_get_device(((KilnModule *)user)->session, &device));
-  *out_info = kiln_device_get_info(device);
-  return KILN_OK;
+  return kiln_session_describe_device(((KilnModule *)user)->session, out_info);
 }
 
 static void keep_config(void *user, const KilnConfig *config) {

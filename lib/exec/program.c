@@ -75,14 +75,17 @@ static void register_symbols(const KilnProgram *program) {
       register_symbol(program, launching[i]);
 }
 
-static KilnStatus connect_device(KilnProgram *program) {
+static void note_runtime_calls(KilnProgram *program) {
   MlirOperation module = program->module->op;
   program->uses_upstream_abi = kiln_find(module, "gpu.binary").ptr ||
                                kiln_lookup(module, "runOnVulkan").ptr ||
                                kiln_lookup(module, "mgpuLaunchKernel").ptr;
   program->syncs_host = kiln_lookup(module, "kiln_context_launch").ptr ||
                         kiln_lookup(module, "kiln_context_dispatch").ptr;
-  if (!program->uses_upstream_abi && !kiln_lookup(module, "kiln_context_launch").ptr)
+}
+
+static KilnStatus connect_device(KilnProgram *program) {
+  if (!program->uses_upstream_abi && !program->syncs_host)
     return KILN_OK;
   KilnDevice *device;
   KILN_TRY(kiln_session_get_device(program->module->session, &device));
@@ -111,7 +114,7 @@ static KilnStatus compile(KilnProgram *program) {
   KILN_TRY(kiln_pipeline_run(&module->environment.pipeline, "kiln-to-llvm", module->op));
   KILN_TRY(kiln_ir_verify(ir, module->op));
   KILN_TRY(check_calls(module));
-  KILN_TRY(connect_device(program));
+  note_runtime_calls(program);
 
   int level = module->options.opt_level ? module->options.opt_level - 1 : has_loops ? 2 : 0;
   program->engine =
@@ -123,6 +126,7 @@ static KilnStatus compile(KilnProgram *program) {
       program->engine, kiln_string(module->environment.entry));
   if (!program->entry)
     return kiln_error("LLVM cannot link the host code");
+  KILN_TRY(connect_device(program));
   program->context = kiln_context_create(module->session->memory, kiln_dispatch_dynamic, program);
   if (kiln_lookup(module->op, KILN_CONTEXT_GLOBAL).ptr)
     *(KilnContext **)mlirExecutionEngineLookup(program->engine, kiln_string(KILN_CONTEXT_GLOBAL)) =

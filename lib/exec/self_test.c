@@ -42,9 +42,9 @@ bool kiln_fragment_order_works(void *user, KilnElement element) {
     return *verdict == KILN_PASSED;
   // The test's own kernels ask too.
   *verdict = KILN_PASSED;
-  char *name = kiln_format("fragment-order/" KILN_VERSION "-%s-%s",
-                           kiln_device_get_info(session->device)->identity,
-                           kiln_element_info(element)->name);
+  char *name =
+      kiln_format("fragment-order/" KILN_VERSION "-%s-%s",
+                  kiln_session_device_info(session)->identity, kiln_element_info(element)->name);
   char *record = kiln_cache_path(name);
   if (!record || access(record, F_OK) != 0) {
     if (!run_test(session, element))

@@ -7,9 +7,27 @@ KilnSession *kiln_session_create(const char *device) {
   return session;
 }
 
+static void *open_device(void *device) {
+  return kiln_device_open(device);
+}
+
+static KilnStatus finish_opening(KilnSession *session) {
+  void *status = NULL;
+  if (!session->opening)
+    return KILN_OK;
+  pthread_join(session->opener, &status);
+  if (status)
+    kiln_device_destroy(session->opening);
+  else
+    session->device = session->opening;
+  session->opening = NULL;
+  return status;
+}
+
 void kiln_session_destroy(KilnSession *session) {
   if (!session)
     return;
+  kiln_status_destroy(finish_opening(session));
   kiln_map_clear(&session->kept, NULL);
   kiln_memory_destroy(session->memory);
   kiln_device_destroy(session->device);
@@ -18,9 +36,26 @@ void kiln_session_destroy(KilnSession *session) {
   free(session);
 }
 
+KilnStatus kiln_session_describe_device(KilnSession *session, const KilnDeviceInfo **out_info) {
+  if (!session->device && !session->opening) {
+    KilnDevice *found;
+    KILN_TRY(kiln_device_find(session->selector, &found));
+    int error = pthread_create(&session->opener, NULL, open_device, found);
+    if (error) {
+      kiln_device_destroy(found);
+      return kiln_error("cannot start a thread: %s", strerror(error));
+    }
+    session->opening = found;
+  }
+  *out_info = kiln_session_device_info(session);
+  return KILN_OK;
+}
+
 KilnStatus kiln_session_get_device(KilnSession *session, KilnDevice **out_device) {
   if (!session->device) {
-    KILN_TRY(kiln_device_create(session->selector, &session->device));
+    const KilnDeviceInfo *info;
+    KILN_TRY(kiln_session_describe_device(session, &info));
+    KILN_TRY(finish_opening(session));
     kiln_memory_attach(session->memory, session->device);
     if (session->prints_launch_times)
       KILN_TRY(kiln_device_set_timing(session->device, KILN_TIMING_PRINT));

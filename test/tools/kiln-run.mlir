@@ -23,6 +23,9 @@
 // RUN: kiln-run %s -O3 --entry-point-result=i32 | FileCheck %s --check-prefix=SCALAR
 // SCALAR: {{^}}42{{$}}
 
+// The JIT leaves no files behind.
+// RUN: rm -rf %t.dumps && mkdir %t.dumps && env JITDUMPDIR=%t.dumps kiln-run %s && rmdir %t.dumps
+
 // RUN: mlir-vulkan-runner %S/../cases/zero_trip_loop.mlir | FileCheck %s --check-prefix=LAUNCH
 // LAUNCH: Compute shader execution time
 // LAUNCH: Command buffer submit time

@@ -16,6 +16,11 @@ KilnStatus kiln_device_list(KilnDeviceInfo **out_infos, int *out_count);
 // environment, or else the device with the best score.
 KilnStatus kiln_device_create(const char *selector, KilnDevice **out_device);
 
+// The same in two steps. Between them, only the device's description may be used, which is safe
+// while another thread opens it. Destroy the device even if opening fails.
+KilnStatus kiln_device_find(const char *selector, KilnDevice **out_device);
+KilnStatus kiln_device_open(KilnDevice *device);
+
 // Destroy the device's buffers and kernels first.
 void kiln_device_destroy(KilnDevice *device);
 
