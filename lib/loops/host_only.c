@@ -49,8 +49,6 @@ static MlirOperation find_obstacle(MlirOperation root, const KilnDeviceInfo *dev
     bool fits = kiln_op_is(op, pure_ops) || (!depth && kiln_op_is(op, memory_ops)) ||
                 (!depth && takes_linalg && kiln_op_is(op, "linalg.*")) ||
                 (!depth && kiln_op_is(op, "memref.alloca") && !mlirOperationGetNumOperands(op));
-    if (kiln_op_is(op, "math.*") && is_f64(kiln_type_of(kiln_operand(op, 0))))
-      fits = kiln_op_is(op, KILN_F64_MATH);
     if (kiln_op_is(op, "func.call") && depth < MAX_CALL_DEPTH) {
       MlirOperation callee =
           kiln_lookup(kiln_parent(op, "builtin.module"), kiln_attr_text(kiln_attr(op, "callee")));

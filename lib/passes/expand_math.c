@@ -6,64 +6,97 @@
 
 #include "passes/expand_math.h"
 
+MlirValue kiln_taylor(const Operands *o, MlirValue variable, int first, int step, double sign) {
+  enum { HIGHEST_POWER = 17 };
+  double coefficients[HIGHEST_POWER + 1];
+  int count = ((is_double(o) ? HIGHEST_POWER : 10) - first) / step + 1;
+  for (int i = 0; i < count; i++)
+    coefficients[count - 1 - i] = pow(sign, i) / tgamma(first + step * i + 1);
+  return polynomial(o, variable, coefficients, (size_t)count);
+}
+
 // Near zero, where the closed form cancels, takes x times a Taylor polynomial in `variable`.
 static MlirValue series_near_zero(const Operands *o, double radius, MlirValue variable,
                                   const double *coefficients, size_t count, MlirValue elsewhere) {
-  return kiln_select(o->b, is(o, apply(o, "math.absf", o->x), "olt", radius),
+  return kiln_select(o->b, is(o, magnitude_of_x(o), "olt", radius),
                      mul(o, o->x, polynomial(o, variable, coefficients, count)), elsewhere);
 }
 
-// Abramowitz and Stegun 7.1.26, within 1.5e-7.
-static MlirValue erfc_of_magnitude(const Operands *o) {
+// Abramowitz and Stegun 7.1.26: within 1.5e-7, which is all that an f32 erf can show.
+static MlirValue rough_erfc_of_magnitude(const Operands *o) {
   static const double denominator[] = {0.3275911, 1};
   static const double terms[] = {1.061405429,  -1.453152027, 1.421413741,
                                  -0.284496736, 0.254829592,  0};
-  MlirValue t =
-      quotient(o, number(o, 1), polynomial(o, apply(o, "math.absf", o->x), denominator, 2));
+  MlirValue t = quotient(o, number(o, 1), polynomial(o, magnitude_of_x(o), denominator, 2));
   return mul(o, polynomial(o, t, terms, KILN_COUNT(terms)),
              apply(o, "math.exp", apply(o, "arith.negf", mul(o, o->x, o->x))));
 }
 
+// For |x| from 0.5, by the trapezoid rule on (x / pi) * the integral of e^-(t^2 + x^2) / (t^2 +
+// x^2), with a term for the integrand's poles. Its relative error is about e^-(pi / step)^2.
+static MlirValue erfc_of_magnitude(const Operands *o) {
+  double step = is_double(o) ? 0.5 : 0.75;
+  MlirValue x = magnitude_of_x(o);
+  x = kiln_select(o->b, is(o, x, "ogt", 30), number(o, 30), x);
+  MlirValue square = mul(o, x, x), sum = quotient(o, number(o, 0.5), square);
+  for (int i = 1; i * step < M_PI / step; i++)
+    sum = add(o, sum,
+              quotient(o, number(o, exp(-pow(i * step, 2))),
+                       add(o, square, number(o, pow(i * step, 2)))));
+  // The square of `coarse` is exact.
+  MlirValue coarse = mul(o, apply(o, "math.floor", mul(o, x, number(o, 64))), number(o, -1. / 64));
+  sum = mul(o, mul(o, sum, mul(o, x, number(o, 2 * step / M_PI))),
+            apply(o, "math.exp", mul(o, add(o, x, coarse), subtract(o, coarse, x))));
+  sum = mul(o, sum, apply(o, "math.exp", apply(o, "arith.negf", mul(o, coarse, coarse))));
+  MlirValue poles = quotient(
+      o, number(o, 2),
+      subtract(o, number(o, 1), apply(o, "math.exp", mul(o, x, number(o, 2 * M_PI / step)))));
+  return kiln_select(o->b, is(o, x, "olt", M_PI / step), add(o, sum, poles), sum);
+}
+
+static MlirValue erf_from_tail(const Operands *o, MlirValue tail) {
+  enum { MOST_TERMS = 13 };
+  double terms[MOST_TERMS];
+  int count = is_double(o) ? MOST_TERMS : 6;
+  for (int i = 0; i < count; i++)
+    terms[count - 1 - i] = M_2_SQRTPI * pow(-1, i) / (tgamma(i + 1) * (2 * i + 1));
+  return series_near_zero(o, 0.5, mul(o, o->x, o->x), terms, (size_t)count,
+                          with_sign_of_x(o, subtract(o, number(o, 1), tail)));
+}
+
 static MlirValue expand_erf(const Operands *o) {
-  static const double taylor[] = {-M_2_SQRTPI / 1320, M_2_SQRTPI / 216, -M_2_SQRTPI / 42,
-                                  M_2_SQRTPI / 10,    -M_2_SQRTPI / 3,  M_2_SQRTPI};
-  MlirValue far =
-      with_sign_of_x(o, kiln_binary(o->b, "arith.subf", number(o, 1), erfc_of_magnitude(o)));
-  return series_near_zero(o, 0.5, mul(o, o->x, o->x), taylor, KILN_COUNT(taylor), far);
+  return erf_from_tail(o, is_double(o) ? erfc_of_magnitude(o) : rough_erfc_of_magnitude(o));
 }
 
 static MlirValue expand_erfc(const Operands *o) {
   MlirValue tail = erfc_of_magnitude(o);
-  return kiln_select(o->b, is(o, o->x, "olt", 0),
-                     kiln_binary(o->b, "arith.subf", number(o, 2), tail), tail);
+  return kiln_select(o->b, is(o, o->x, "oge", 0.5), tail,
+                     subtract(o, number(o, 1), erf_from_tail(o, tail)));
 }
 
 static MlirValue expand_expm1(const Operands *o) {
   static const double taylor[] = {1. / 720, 1. / 120, 1. / 24, 1. / 6, 1. / 2, 1};
-  return series_near_zero(
-      o, 0.25, o->x, taylor, KILN_COUNT(taylor),
-      kiln_binary(o->b, "arith.subf", apply(o, "math.exp", o->x), number(o, 1)));
+  return series_near_zero(o, 0.25, o->x, taylor, KILN_COUNT(taylor),
+                          subtract(o, apply(o, "math.exp", o->x), number(o, 1)));
 }
 
 static MlirValue expand_log1p(const Operands *o) {
   static const double taylor[] = {-1. / 8, 1. / 7, -1. / 6, 1. / 5, -1. / 4, 1. / 3, -1. / 2, 1};
-  return series_near_zero(
-      o, 0.125, o->x, taylor, KILN_COUNT(taylor),
-      apply(o, "math.log", kiln_binary(o->b, "arith.addf", o->x, number(o, 1))));
+  return series_near_zero(o, 0.125, o->x, taylor, KILN_COUNT(taylor),
+                          apply(o, "math.log", add(o, o->x, number(o, 1))));
 }
 
 // Drivers divide exponentials, which gives NaN for large arguments and cancels for small ones.
 static MlirValue expand_tanh(const Operands *o) {
   static const double taylor[] = {62. / 2835, -17. / 315, 2. / 15, -1. / 3, 1};
-  MlirValue decay = apply(o, "math.exp", mul(o, apply(o, "math.absf", o->x), number(o, -2)));
-  MlirValue far = quotient(o, kiln_binary(o->b, "arith.subf", number(o, 1), decay),
-                           kiln_binary(o->b, "arith.addf", number(o, 1), decay));
+  MlirValue decay = apply(o, "math.exp", mul(o, magnitude_of_x(o), number(o, -2)));
+  MlirValue far = quotient(o, subtract(o, number(o, 1), decay), add(o, number(o, 1), decay));
   return series_near_zero(o, 0.25, mul(o, o->x, o->x), taylor, KILN_COUNT(taylor),
                           with_sign_of_x(o, far));
 }
 
 static MlirValue expand_trunc(const Operands *o) {
-  return with_sign_of_x(o, apply(o, "math.floor", apply(o, "math.absf", o->x)));
+  return with_sign_of_x(o, apply(o, "math.floor", magnitude_of_x(o)));
 }
 
 static MlirValue expand_exp2(const Operands *o) {
@@ -75,13 +108,8 @@ static MlirValue is_whole(const Operands *o, MlirValue value) {
 }
 
 static MlirValue power_of_magnitude(const Operands *o, MlirValue exponent) {
-  if (mlirTypeIsAF64(kiln_type_of(o->x))) {
-    MlirValue logarithm =
-        kiln_expand_f64(&(Operands){o->b, apply(o, "math.absf", o->x)}, "math.log");
-    return kiln_expand_f64(&(Operands){o->b, mul(o, exponent, logarithm)}, "math.exp");
-  }
-  return apply(o, "spirv.GL.Exp2",
-               mul(o, exponent, apply(o, "spirv.GL.Log2", apply(o, "math.absf", o->x))));
+  MlirValue logarithm = apply(o, is_double(o) ? "math.log2" : "spirv.GL.Log2", magnitude_of_x(o));
+  return apply(o, "math.exp2", mul(o, exponent, logarithm));
 }
 
 // Vulkan's pow is undefined for a base that isn't positive; this follows C's.
@@ -96,7 +124,7 @@ static MlirValue expand_power(const Operands *o) {
   MlirValue has_no_root = kiln_and(b, is(o, o->x, "olt", 0), is(o, o->x, "ogt", -INFINITY));
   MlirValue otherwise = kiln_select(b, has_no_root, number(o, NAN), magnitude);
   MlirValue base = kiln_select(b, is(o, apply(o, "math.absf", exponent), "oeq", INFINITY),
-                               apply(o, "math.absf", o->x), o->x);
+                               magnitude_of_x(o), o->x);
   MlirValue is_one = kiln_binary(b, "arith.ori", is(o, exponent, "oeq", 0), is(o, base, "oeq", 1));
   return kiln_select(b, is_one, number(o, 1),
                      kiln_select(b, is_whole(o, exponent), if_whole, otherwise));
@@ -106,40 +134,49 @@ static MlirValue expand_cbrt(const Operands *o) {
   return with_sign_of_x(o, power_of_magnitude(o, number(o, 1. / 3)));
 }
 
-// The op's first operand is the ordinate.
-static MlirValue expand_atan2(const Operands *o) {
-  KilnBuilder *b = o->b;
-  MlirValue rise = apply(o, "math.absf", o->x), run = apply(o, "math.absf", o->y);
-  // Two zeros and two infinities have no quotient.
-  MlirValue if_equal = kiln_select(b, is(o, rise, "oeq", 0), number(o, 0), number(o, M_PI_4));
-  MlirValue angle = kiln_select(b, kiln_compare(b, "oeq", rise, run), if_equal,
-                                apply(o, "math.atan", quotient(o, rise, run)));
-  MlirValue is_left = is(o, kiln_binary(b, "math.copysign", number(o, 1), o->y), "olt", 0);
-  return with_sign_of_x(
-      o, kiln_select(b, is_left, kiln_binary(b, "arith.subf", number(o, M_PI), angle), angle));
+// (e^|x| + sign * e^-|x|) / 2, by way of the root of e^|x|, which overflows only if the result
+// does.
+static MlirValue hyperbolic(const Operands *o, double sign) {
+  MlirValue root = apply(o, "math.exp", mul(o, magnitude_of_x(o), number(o, 0.5)));
+  MlirValue inverse = quotient(o, number(o, 1), root);
+  return scale_add(o, mul(o, inverse, inverse), sign / 2,
+                   mul(o, mul(o, root, number(o, 0.5)), root));
 }
 
-static MlirValue root_of_sum(const Operands *o, MlirValue x, double constant) {
-  return apply(o, "math.sqrt", kiln_binary(o->b, "arith.addf", x, number(o, constant)));
+// Vulkan's hyperbolic functions are the textbook formulas, which cancel near zero.
+static MlirValue expand_sinh(const Operands *o) {
+  return kiln_select(o->b, is(o, magnitude_of_x(o), "olt", 1),
+                     mul(o, o->x, kiln_taylor(o, mul(o, o->x, o->x), 1, 2, 1)),
+                     with_sign_of_x(o, hyperbolic(o, -1)));
 }
 
-static MlirValue other_leg(const Operands *o) {
-  return mul(o, root_of_sum(o, o->x, 1), root_of_sum(o, apply(o, "arith.negf", o->x), 1));
+static MlirValue expand_cosh(const Operands *o) {
+  return hyperbolic(o, 1);
 }
 
-// Drivers give asin and acos only four digits.
-static MlirValue expand_asin(const Operands *o) {
-  return expand_atan2(&(Operands){o->b, o->x, other_leg(o)});
+// log(1 + excess), which for a huge x is log(2 x).
+static MlirValue area(const Operands *o, MlirValue x, MlirValue excess) {
+  MlirValue is_huge = is(o, x, "ogt", 1e9);
+  return add(o,
+             apply(o, "math.log1p", kiln_select(o->b, is_huge, add(o, x, number(o, -1)), excess)),
+             kiln_select(o->b, is_huge, number(o, M_LN2), number(o, 0)));
 }
 
-static MlirValue expand_acos(const Operands *o) {
-  return expand_atan2(&(Operands){o->b, other_leg(o), o->x});
+static MlirValue expand_asinh(const Operands *o) {
+  MlirValue x = magnitude_of_x(o), square = mul(o, x, x);
+  MlirValue excess =
+      add(o, x, quotient(o, square, add(o, root_of_sum(o, square, 1), number(o, 1))));
+  return with_sign_of_x(o, area(o, x, excess));
 }
 
-// Vulkan's is undefined below 1.
 static MlirValue expand_acosh(const Operands *o) {
   MlirValue root = mul(o, root_of_sum(o, o->x, 1), root_of_sum(o, o->x, -1));
-  return apply(o, "math.log", kiln_binary(o->b, "arith.addf", o->x, root));
+  return area(o, o->x, add(o, add(o, o->x, number(o, -1)), root));
+}
+
+static MlirValue expand_atanh(const Operands *o) {
+  MlirValue x = magnitude_of_x(o), excess = quotient(o, add(o, x, x), subtract(o, number(o, 1), x));
+  return with_sign_of_x(o, mul(o, apply(o, "math.log1p", excess), number(o, 0.5)));
 }
 
 // Vulkan's remainder is x - y * trunc(x / y), which rounds. Long division doesn't.
@@ -147,7 +184,7 @@ static MlirValue expand_remf(const Operands *o) {
   KilnBuilder *b = o->b;
   MlirType type = kiln_type_of(o->x), bits = kiln_int_type(b, kiln_type_bits(type));
   int64_t twice = 1LL << (mlirTypeIsAF64(type) ? 52 : 23); // Added to a float's bits.
-  MlirValue x = apply(o, "math.absf", o->x), y = apply(o, "math.absf", o->y);
+  MlirValue x = magnitude_of_x(o), y = apply(o, "math.absf", o->y);
   MlirValue y_bits = kiln_bitcast(b, y, bits);
   MlirValue doublings =
       kiln_div(b, kiln_binary(b, "arith.subi", kiln_bitcast(b, x, bits), y_bits), twice);
@@ -198,39 +235,40 @@ static MlirValue expand_ctlz(const Operands *o) {
   return count_ones(o->b, complement(o, smeared));
 }
 
-static const struct {
-  const char *name;
-  MlirValue (*expand)(const Operands *o);
-} expansions[] = {
-    {"math.erf", expand_erf},     {"math.erfc", expand_erfc},
-    {"math.expm1", expand_expm1}, {"math.log1p", expand_log1p},
-    {"math.tanh", expand_tanh},   {"math.trunc", expand_trunc},
-    {"math.exp2", expand_exp2},   {"math.powf|math.fpowi", expand_power},
-    {"math.cbrt", expand_cbrt},   {"math.atan2", expand_atan2},
-    {"math.ctpop", expand_ctpop}, {"math.cttz", expand_cttz},
-    {"math.ctlz", expand_ctlz},   {"arith.remf", expand_remf},
-    {"math.asin", expand_asin},   {"math.acos", expand_acos},
+static const KilnExpansion expansions[] = {
+    {"math.erf", expand_erf},
+    {"math.erfc", expand_erfc},
+    {"math.expm1", expand_expm1},
+    {"math.log1p", expand_log1p},
+    {"math.tanh", expand_tanh},
+    {"math.trunc", expand_trunc},
+    {"math.exp2", expand_exp2},
+    {"math.powf|math.fpowi", expand_power},
+    {"math.cbrt", expand_cbrt},
+    {"math.ctpop", expand_ctpop},
+    {"math.cttz", expand_cttz},
+    {"math.ctlz", expand_ctlz},
+    {"arith.remf", expand_remf},
+    {"math.sinh", expand_sinh},
+    {"math.cosh", expand_cosh},
+    {"math.asinh", expand_asinh},
     {"math.acosh", expand_acosh},
+    {"math.atanh", expand_atanh},
+    {0},
 };
 
-static KilnStatus expand_op(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus expand_op(MlirOperation op, void *changed) {
   KilnBuilder b = kiln_builder_before(op);
   Operands operands = {&b, kiln_operand(op, 0),
                        kiln_operand(op, mlirOperationGetNumOperands(op) - 1)};
-  if (mlirTypeIsAF64(kiln_type_of(operands.x))) {
-    if (!kiln_op_is(op, KILN_F64_MATH "|arith.remf"))
-      return kiln_op_error(op, "Vulkan has no '%s' for f64", kiln_op_name(op));
-    MlirValue value = kiln_expand_f64(&operands, kiln_op_name(op));
-    if (value.ptr) {
-      kiln_replace(op, value);
-      return KILN_OK;
-    }
-  }
-  for (size_t i = 0; i < KILN_COUNT(expansions); i++) {
-    if (kiln_op_is(op, expansions[i].name)) {
-      kiln_replace(op, expansions[i].expand(&operands));
-      break;
+  const KilnExpansion *tables[] = {kiln_f64_series, kiln_trigonometry, expansions};
+  for (size_t i = !is_double(&operands); i < KILN_COUNT(tables); i++) {
+    for (const KilnExpansion *expansion = tables[i]; expansion->name; expansion++) {
+      if (kiln_op_is(op, expansion->name)) {
+        kiln_replace(op, expansion->expand(&operands));
+        *(bool *)changed = true;
+        return KILN_OK;
+      }
     }
   }
   return KILN_OK;
@@ -276,7 +314,12 @@ static bool is_bf16(MlirType type) {
 
 KilnStatus kiln_expand_math(const KilnPassCall *call) {
   KILN_TRY(kiln_rewrite_each(call->root, "arith.*|math.*", widen_op, NULL));
-  KILN_TRY(kiln_rewrite_each(call->root, "math.*|arith.remf", expand_op, NULL));
+  bool changed = false;
+  KILN_TRY(kiln_rewrite_each(call->root, "arith.remf", expand_op, &changed));
+  do {
+    changed = false;
+    KILN_TRY(kiln_rewrite_each(call->root, "math.*", expand_op, &changed));
+  } while (changed);
   if (kiln_find(call->root, "arith.extf|arith.truncf").ptr &&
       kiln_find_type(call->root, is_bf16).ptr)
     return kiln_run_passes(call, "arith-expand{include-bf16}");

@@ -11,6 +11,19 @@ typedef struct {
   MlirValue x, y;
 } Operands;
 
+// An expansion may build other ops that have one.
+typedef struct {
+  const char *name;
+  MlirValue (*expand)(const Operands *o);
+} KilnExpansion;
+
+// Each ends at one with no name.
+extern const KilnExpansion kiln_f64_series[], kiln_trigonometry[];
+
+static inline bool is_double(const Operands *o) {
+  return mlirTypeIsAF64(kiln_type_of(o->x));
+}
+
 static inline MlirValue number(const Operands *o, double value) {
   return kiln_number(o->b, kiln_type_of(o->x), value);
 }
@@ -23,8 +36,24 @@ static inline MlirValue add(const Operands *o, MlirValue x, MlirValue y) {
   return kiln_binary(o->b, "arith.addf", x, y);
 }
 
+static inline MlirValue subtract(const Operands *o, MlirValue x, MlirValue y) {
+  return kiln_binary(o->b, "arith.subf", x, y);
+}
+
 static inline MlirValue mul(const Operands *o, MlirValue x, MlirValue y) {
   return kiln_binary(o->b, "arith.mulf", x, y);
+}
+
+static inline MlirValue scale_add(const Operands *o, MlirValue x, double scale, MlirValue y) {
+  return add(o, mul(o, x, number(o, scale)), y);
+}
+
+static inline MlirValue root_of_sum(const Operands *o, MlirValue x, double constant) {
+  return apply(o, "math.sqrt", add(o, x, number(o, constant)));
+}
+
+static inline MlirValue magnitude_of_x(const Operands *o) {
+  return apply(o, "math.absf", o->x);
 }
 
 static inline MlirValue quotient(const Operands *o, MlirValue x, MlirValue y) {
@@ -48,7 +77,7 @@ static inline MlirValue polynomial(const Operands *o, MlirValue x, const double 
   return sum;
 }
 
-// Computes the op of that name on f64. Gives a null value if it has no series.
-MlirValue kiln_expand_f64(const Operands *o, const char *name);
+// The sum over i of sign^i * variable^i / (first + step * i)!, for arguments up to about 1.
+MlirValue kiln_taylor(const Operands *o, MlirValue variable, int first, int step, double sign);
 
 #endif

@@ -1,4 +1,4 @@
-// Vulkan's exponentials, logarithms and trigonometry take no f64, so these are series.
+// Vulkan's exponentials and logarithms take no f64, so these are series.
 #include "passes/expand_math.h"
 
 #include <float.h>
@@ -12,10 +12,6 @@ static Operands of(const Operands *o, MlirValue x) {
   return (Operands){o->b, x};
 }
 
-static MlirValue scale_add(const Operands *o, MlirValue x, double scale, MlirValue y) {
-  return add(o, mul(o, x, number(o, scale)), y);
-}
-
 static MlirValue integer(const Operands *o, int64_t value) {
   return kiln_integer(o->b, kiln_int_type(o->b, 64), value);
 }
@@ -27,25 +23,27 @@ static MlirValue power_of_two(const Operands *o, MlirValue whole) {
                       kiln_type_of(whole));
 }
 
-// The sum over i of sign^i * variable^i / (first + step * i)!
-static MlirValue taylor(const Operands *o, MlirValue variable, int first, int step, double sign) {
-  enum { HIGHEST_POWER = 17 };
-  double coefficients[HIGHEST_POWER + 1];
-  int count = (HIGHEST_POWER - first) / step + 1;
-  for (int i = 0; i < count; i++)
-    coefficients[count - 1 - i] = pow(sign, i) / tgamma(first + step * i + 1);
-  return polynomial(o, variable, coefficients, (size_t)count);
+static MlirValue clamp(const Operands *o, double limit) {
+  MlirValue x = kiln_select(o->b, is(o, o->x, "ogt", limit), number(o, limit), o->x);
+  return kiln_select(o->b, is(o, x, "olt", -limit), number(o, -limit), x);
+}
+
+// 2^twos * e^rest, in two steps, since 2^twos alone may be out of range.
+static MlirValue scaled_exponential(const Operands *o, MlirValue twos, MlirValue rest) {
+  MlirValue half = apply(o, "math.floor", mul(o, twos, number(o, 0.5)));
+  return mul(o, mul(o, kiln_taylor(o, rest, 0, 1, 1), power_of_two(o, half)),
+             power_of_two(o, subtract(o, twos, half)));
 }
 
 static MlirValue expand_exp(const Operands *o) {
-  MlirValue x = kiln_select(o->b, is(o, o->x, "ogt", 750), number(o, 750), o->x);
-  x = kiln_select(o->b, is(o, x, "olt", -750), number(o, -750), x);
-  MlirValue twos = apply(o, "math.roundeven", mul(o, x, number(o, M_LOG2E)));
-  MlirValue rest = scale_add(o, twos, -LN2_LOW, scale_add(o, twos, -LN2_HIGH, x));
-  // In two steps, since 2^twos alone may be out of range.
-  MlirValue half = apply(o, "math.floor", mul(o, twos, number(o, 0.5)));
-  return mul(o, mul(o, taylor(o, rest, 0, 1, 1), power_of_two(o, half)),
-             power_of_two(o, scale_add(o, half, -1, twos)));
+  MlirValue x = clamp(o, 750), twos = apply(o, "math.roundeven", mul(o, x, number(o, M_LOG2E)));
+  return scaled_exponential(o, twos,
+                            scale_add(o, twos, -LN2_LOW, scale_add(o, twos, -LN2_HIGH, x)));
+}
+
+static MlirValue expand_exp2(const Operands *o) {
+  MlirValue x = clamp(o, 1100), twos = apply(o, "math.roundeven", x);
+  return scaled_exponential(o, twos, mul(o, subtract(o, x, twos), number(o, M_LN2)));
 }
 
 // x = 2^twos * m with m near 1, and log m = 2 atanh((m - 1) / (m + 1)).
@@ -71,15 +69,6 @@ static MlirValue expand_log(const Operands *o) {
   return kiln_select(b, is(o, o->x, "ult", 0), number(o, NAN), result);
 }
 
-static MlirValue exp_of(const Operands *o, MlirValue x) {
-  Operands operands = of(o, x);
-  return expand_exp(&operands);
-}
-
-static MlirValue expand_exp2(const Operands *o) {
-  return exp_of(o, mul(o, o->x, number(o, M_LN2)));
-}
-
 static MlirValue expand_log2(const Operands *o) {
   return mul(o, expand_log(o), number(o, M_LOG2E));
 }
@@ -89,8 +78,9 @@ static MlirValue expand_log10(const Operands *o) {
 }
 
 static MlirValue expand_expm1(const Operands *o) {
-  return kiln_select(o->b, is(o, apply(o, "math.absf", o->x), "olt", 0.5),
-                     mul(o, o->x, taylor(o, o->x, 1, 1, 1)), add(o, expand_exp(o), number(o, -1)));
+  return kiln_select(o->b, is(o, magnitude_of_x(o), "olt", 0.5),
+                     mul(o, o->x, kiln_taylor(o, o->x, 1, 1, 1)),
+                     add(o, expand_exp(o), number(o, -1)));
 }
 
 // The quotient undoes the rounding of 1 + x.
@@ -103,48 +93,13 @@ static MlirValue expand_log1p(const Operands *o) {
 }
 
 static MlirValue expand_tanh(const Operands *o) {
-  Operands twice = of(o, mul(o, apply(o, "math.absf", o->x), number(o, -2)));
+  Operands twice = of(o, mul(o, magnitude_of_x(o), number(o, -2)));
   MlirValue drop = expand_expm1(&twice);
   return with_sign_of_x(o, quotient(o, drop, add(o, drop, number(o, 2))));
 }
 
-// sin(x + ahead * pi / 2), to full precision for |x| up to a million.
-static MlirValue sine(const Operands *o, int ahead) {
-  static const double quarter_turn[] = {0x1.921fb544p0, 0x1.0b4611a6p-34, 0x1.3198a2e037073p-69};
-  KilnBuilder *b = o->b;
-  MlirValue quarters = apply(o, "math.roundeven", mul(o, o->x, number(o, M_2_PI))), rest = o->x;
-  for (size_t i = 0; i < KILN_COUNT(quarter_turn); i++)
-    rest = scale_add(o, quarters, -quarter_turn[i], rest);
-  MlirValue quadrant =
-      kiln_plus(b, kiln_value(b, "arith.fptosi", kiln_int_type(b, 64), quarters), ahead);
-  MlirValue square = mul(o, rest, rest);
-  MlirValue size =
-      kiln_select(b, kiln_below(b, kiln_rem(b, quadrant, 2), 1),
-                  mul(o, rest, taylor(o, square, 1, 2, -1)), taylor(o, square, 0, 2, -1));
-  return kiln_select(b, kiln_below(b, kiln_rem(b, quadrant, 4), 2), size,
-                     apply(o, "arith.negf", size));
-}
-
-static MlirValue expand_sin(const Operands *o) {
-  return sine(o, 0);
-}
-
-static MlirValue expand_cos(const Operands *o) {
-  return sine(o, 1);
-}
-
-MlirValue kiln_expand_f64(const Operands *o, const char *name) {
-  static const struct {
-    const char *name;
-    MlirValue (*expand)(const Operands *o);
-  } expansions[] = {
-      {"math.exp", expand_exp},     {"math.exp2", expand_exp2}, {"math.expm1", expand_expm1},
-      {"math.log", expand_log},     {"math.log2", expand_log2}, {"math.log10", expand_log10},
-      {"math.log1p", expand_log1p}, {"math.tanh", expand_tanh}, {"math.sin", expand_sin},
-      {"math.cos", expand_cos},
-  };
-  for (size_t i = 0; i < KILN_COUNT(expansions); i++)
-    if (strcmp(name, expansions[i].name) == 0)
-      return expansions[i].expand(o);
-  return (MlirValue){NULL};
-}
+const KilnExpansion kiln_f64_series[] = {
+    {"math.exp", expand_exp},     {"math.exp2", expand_exp2}, {"math.expm1", expand_expm1},
+    {"math.log", expand_log},     {"math.log2", expand_log2}, {"math.log10", expand_log10},
+    {"math.log1p", expand_log1p}, {"math.tanh", expand_tanh}, {0},
+};

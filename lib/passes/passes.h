@@ -20,12 +20,6 @@
 // On a kernel made from linalg. It stays in bounds, and reads a snapshot of its inputs.
 #define KILN_GENERATED "kiln.generated"
 
-// All the math that a kernel can do on f64.
-#define KILN_F64_MATH                                                                              \
-  "math.absf|math.ceil|math.floor|math.trunc|math.round*|math.sqrt|math.rsqrt|math.fma|math."      \
-  "copysign|math.is*|math.clampf|math.exp*|math.log*|math.powf|math.fpowi|math.cbrt|math.tanh|"    \
-  "math.sin|math.cos|math.sincos"
-
 // What tells gpu-module-to-binary to serialize the spirv.module inside a gpu.module.
 #define KILN_PLAIN_SPIRV_TARGETS                                                                   \
   "[#spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>]"

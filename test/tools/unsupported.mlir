@@ -14,14 +14,6 @@ func.func @odd_type(%x: memref<4xi8>) {
 
 // -----
 
-func.func @f64_math(%x: tensor<4xf64>) -> tensor<4xf64> {
-  // expected-error @below {{Vulkan has no 'math.erf' for f64}}
-  %r = math.erf %x : tensor<4xf64>
-  return %r : tensor<4xf64>
-}
-
-// -----
-
 func.func @complex(%x: memref<4xcomplex<f32>>) {
   // expected-error @below {{linalg on the device takes integers, floats and strided memrefs}}
   linalg.add ins(%x, %x : memref<4xcomplex<f32>>, memref<4xcomplex<f32>>) outs(%x : memref<4xcomplex<f32>>)

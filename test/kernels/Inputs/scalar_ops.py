@@ -68,22 +68,9 @@ MATH = (
         ]
     }
     | {op: f"np.{op}(a)" for op in ["asin", "acos", "atan", "asinh", "acosh", "atanh"]}
-    | {op: f"np.where(abs(a) < 100, np.{op}(a), SKIP)" for op in ("sin", "cos", "tan")}
+    | {op: f"np.{op}(a)" for op in ("sin", "cos", "tan")}
     | {"erf": "erf(a)", "erfc": "erfc(a)"}
 )
-ONLY_UP_TO_F32 = [
-    "sinh",
-    "cosh",
-    "tan",
-    "asin",
-    "acos",
-    "atan",
-    "asinh",
-    "acosh",
-    "atanh",
-    "erf",
-    "erfc",
-]
 SKIP = 12345.678
 
 
@@ -159,12 +146,10 @@ def float_ops(t):
     yield f"math.fma %a, %b, %a : {t}", t, "a * b + a"
     yield f"math.clampf %a to [%b, %b] : {t}", t, "np.where(a == a, b, SKIP)"
     for op, reference in (EXACT_MATH | MATH).items():
-        if t != "f64" or op not in ONLY_UP_TO_F32:
-            yield f"math.{op} %a : {t}", t, reference
+        yield f"math.{op} %a : {t}", t, reference
     yield f"math.powf %a, %b : {t}", t, "a**b"
-    yield f"math.sincos %a : {t}", t, "np.where(abs(a) < 100, np.cos(a), SKIP)"
-    if t != "f64":
-        yield f"math.atan2 %a, %b : {t}", t, "np.atan2(a, b)"
+    yield f"math.sincos %a : {t}", t, "np.cos(a)"
+    yield f"math.atan2 %a, %b : {t}", t, "np.atan2(a, b)"
 
 
 def write_function(t, count, ops):
