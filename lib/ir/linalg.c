@@ -189,6 +189,11 @@ bool kiln_linalg_is_product_sum(MlirOperation op, bool out_unsigned[2]) {
   return seen == 3;
 }
 
+MlirValue kiln_build_loop_index(KilnBuilder *b, int64_t loop) {
+  return kiln_result(kiln_build(b, "linalg.index", .results = KILN_TYPES(kiln_index_type(b)),
+                                .attrs = KILN_ATTRS({"dim", kiln_int_attr(b, 64, loop)})));
+}
+
 static size_t tensor_types(KilnValues operands, int input_count, MlirType *out_types) {
   size_t count = 0;
   for (size_t i = (size_t)input_count; i < operands.count; i++)

@@ -54,6 +54,8 @@ MlirOperation kiln_linalg_combiner(MlirOperation op, int output);
 // The value that leaves others unchanged under the op that `combiner` names.
 MlirValue kiln_build_identity(KilnBuilder *b, const char *combiner, MlirType type);
 
+MlirValue kiln_build_loop_index(KilnBuilder *b, int64_t loop);
+
 // Builds a linalg.generic whose region is still empty.
 MlirOperation kiln_build_generic(KilnBuilder *b, KilnValues operands, int input_count,
                                  const MlirAffineMap *maps);

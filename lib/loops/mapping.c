@@ -17,7 +17,7 @@ bool kiln_mapping_is_parallel(KilnMapping *mapping, MlirOperation loop, bool req
   else if (kiln_type_bits(kiln_type_of(kiln_operand(loop, 0))) < 32 ||
            kiln_has_attr(loop, "unsignedCmp"))
     reason = kiln_format("counts in an unsigned or narrow type");
-  else if (!mapping->assume_parallel)
+  else if (!mapping->assume_parallel && !kiln_has_attr(loop, KILN_PARALLEL))
     reason = kiln_why_sequential(&mapping->dependences, loop);
   bool is_parallel = !reason;
   if (reason && required)

@@ -4,14 +4,16 @@
 #include "ir/arith.h"
 #include "ir/function.h"
 
+#define LOOPS "scf.for|scf.parallel|scf.forall|affine.for|affine.parallel"
+
 typedef struct {
   KilnMapping settings;
   KilnNestPlanner *planner;
   bool descends;
 } Mapper;
 
-// Builds a copy of the nest before it, with no affine ops. A pass runs only on what is isolated, so
-// the copy visits a function.
+// Builds a copy of the nest before it, with only scf.for loops. A pass runs only on what is
+// isolated, so the copy visits a function.
 static KilnStatus build_lowered_copy(const KilnPassCall *call, MlirOperation nest) {
   KilnBuilder b = kiln_builder_before(nest);
 
@@ -19,7 +21,7 @@ static KilnStatus build_lowered_copy(const KilnPassCall *call, MlirOperation nes
   b = kiln_builder_at_end(kiln_body(module), b.location);
   MlirOperation function = kiln_build_function(&b, "nest", (KilnTypes){0}, (KilnTypes){0}, false);
   b = kiln_builder_at_end(kiln_body(function), b.location);
-  MlirOperation copy = kiln_insert_clone(&b, nest);
+  kiln_insert_clone(&b, nest);
   kiln_build(&b, "func.return", .regions = 0);
   KilnValueList captured = kiln_captured_values(function);
   KilnOpList users = kiln_collect(function, "*");
@@ -32,11 +34,13 @@ static KilnStatus build_lowered_copy(const KilnPassCall *call, MlirOperation nes
   }
   kiln_function_sync_type(function);
   // The function names symbols that its module lacks, so it can't be verified.
-  KilnPipelineOptions quiet = {call->environment->pipeline.ir, kiln_passes, call->environment};
+  KilnPassEnvironment quiet = *call->environment;
+  quiet.pipeline = (KilnPipelineOptions){quiet.pipeline.ir, kiln_passes, &quiet};
+  KilnPassCall on_copy = {&quiet, module, ""};
   KilnStatus status =
-      kiln_op_is(copy, "affine.*") || kiln_find(copy, "affine.*").ptr
-          ? kiln_pipeline_run(&quiet, "affine-expand-index-ops,lower-affine", module)
-          : KILN_OK;
+      kiln_run_passes_for(&on_copy, "affine.*", "affine-expand-index-ops,lower-affine");
+  if (!status)
+    status = kiln_nest_parallel_loops(&on_copy);
   for (size_t i = 0; !status && i < captured.count; i++)
     mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(b.block, (intptr_t)i), captured.items[i]);
   if (!status)
@@ -101,11 +105,13 @@ static bool map_nest(const Mapper *mapper, MlirOperation root) {
 }
 
 static KilnOpList outermost_loops(MlirOperation root) {
-  KilnOpList loops = kiln_collect(root, "scf.for|affine.for");
+  KilnOpList loops = kiln_collect(root, LOOPS);
   size_t kept = 0;
   KILN_EACH (loop, loops) {
-    MlirOperation outer = kiln_parent(*loop, "scf.for|affine.for|func.func|linalg.*");
-    if (outer.ptr == root.ptr && kiln_is_host_code(*loop) && !kiln_has_attr(*loop, KILN_HOST_LOOP))
+    MlirOperation outer = kiln_parent(*loop, LOOPS "|func.func|linalg.*");
+    bool shares_tensors = kiln_op_is(*loop, "scf.forall") && mlirOperationGetNumResults(*loop);
+    if (outer.ptr == root.ptr && kiln_is_host_code(*loop) &&
+        !kiln_has_attr(*loop, KILN_HOST_LOOP) && !shares_tensors)
       loops.items[kept++] = *loop;
   }
   loops.count = kept;

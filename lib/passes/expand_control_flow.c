@@ -58,6 +58,7 @@ static void build_loops(KilnBuilder *b, MlirOperation op, intptr_t dim, KilnValu
   if (dim < rank) {
     MlirValue index = kiln_begin_for(b, kiln_operand(op, dim), kiln_operand(op, rank + dim),
                                      kiln_operand(op, 2 * rank + dim), totals.items, totals.count);
+    kiln_set_flag(mlirBlockGetParentOperation(b->block), KILN_PARALLEL);
     mlirValueReplaceAllUsesOfWith(mlirBlockGetArgument(kiln_body(op), dim), index);
     build_loops(b, op, dim + 1, totals);
     kiln_end_for(b, totals.items, totals.count);
@@ -110,10 +111,14 @@ static KilnStatus make_signed(MlirOperation loop, void *user) {
   return KILN_OK;
 }
 
+KilnStatus kiln_nest_parallel_loops(const KilnPassCall *call) {
+  KILN_TRY(kiln_run_passes_for(call, "scf.forall", "scf-forall-to-parallel"));
+  return kiln_rewrite_each(call->root, "scf.parallel", expand_op, NULL);
+}
+
 KilnStatus kiln_expand_control_flow(const KilnPassCall *call) {
-  KILN_TRY(kiln_run_passes_for(call, "scf.forall", "scf-forall-to-for"));
-  KILN_TRY(kiln_rewrite_each(call->root,
-                             "scf.index_switch|scf.parallel|scf.execute_region|memref.alloca_scope",
+  KILN_TRY(kiln_nest_parallel_loops(call));
+  KILN_TRY(kiln_rewrite_each(call->root, "scf.index_switch|scf.execute_region|memref.alloca_scope",
                              expand_op, NULL));
   return kiln_rewrite_each(call->root, "scf.for", make_signed, NULL);
 }

@@ -126,10 +126,7 @@ static void keep_partial_outputs(MlirOperation op) {
     MlirAffineMap map = kiln_linalg_map(op, output);
     if (kiln_linalg_reads(op, output) || mlirAffineMapIsProjectedPermutation(map))
       continue;
-    MlirValue index =
-        kiln_result(kiln_build(&b, "linalg.index", .results = KILN_TYPES(kiln_index_type(&b)),
-                               .attrs = KILN_ATTRS({"dim", kiln_int_attr(&b, 64, 0)})));
-    MlirValue always = kiln_compare(&b, "sge", index, kiln_index(&b, 0));
+    MlirValue always = kiln_compare(&b, "sge", kiln_build_loop_index(&b, 0), kiln_index(&b, 0));
     mlirOperationSetOperand(yield, i,
                             kiln_select(&b, always, kiln_operand(yield, i),
                                         mlirBlockGetArgument(kiln_body(op), output)));

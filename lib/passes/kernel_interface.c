@@ -45,6 +45,8 @@ void kiln_launch_add_argument(MlirOperation launch, MlirValue value) {
 
 int kiln_argument_words(MlirType type) {
   KilnLayout layout;
+  if (mlirTypeIsAVector(type))
+    return (int)kiln_shape_count(type) * kiln_argument_words(kiln_element_type(type));
   if (!kiln_layout_of(type, &layout))
     return kiln_type_bits(type) > 32 ? 2 : 1;
   int words = layout.offset == KILN_DYNAMIC;

@@ -17,7 +17,8 @@ typedef struct {
   // type, or, if `word_bytes` isn't 0, vectors of that many bytes' worth of 32-bit words.
   MlirType element;
   int64_t word_bytes;
-  bool holds_bits; // Its floats are kept as integers, which is what atomics take.
+  bool holds_bits;               // Its floats are kept as integers, which is what atomics take.
+  KILN_LIST(MlirType) chosen_as; // The element types of the choices that it is among.
 } KilnRoot;
 
 // Counts elements of the memref's own type.
@@ -25,6 +26,9 @@ typedef struct {
   KilnRoot *root;
   MlirValue base; // Where in the root the layout's offset counts from.
   KilnLayoutValues layout;
+  // In place of the root: its number, which is that of one of the roots chosen as this type.
+  MlirValue choice;
+  MlirType chosen_as;
 } KilnView;
 
 typedef struct {
@@ -41,6 +45,14 @@ static inline bool kiln_root_is_buffer(const KilnRoot *root) {
 
 // Reads scalar arguments from the constants, and finds the view that each memref value is.
 KilnStatus kiln_resolve_views(KilnKernelMemory *memory);
+
+void kiln_set_view(KilnKernelMemory *memory, MlirValue memref, KilnView view);
+KilnStatus kiln_find_view(const KilnKernelMemory *memory, MlirOperation user, MlirValue memref,
+                          KilnView *out_view);
+
+// Resolves the memrefs that pass through a select or an scf op.
+KilnStatus kiln_resolve_choice(KilnKernelMemory *memory, MlirOperation op);
+bool kiln_root_may_be_chosen(const KilnRoot *root, MlirType element);
 
 // Erases the memrefs, whose accesses must be gone by then.
 KilnStatus kiln_erase_views(KilnKernelMemory *memory);

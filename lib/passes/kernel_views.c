@@ -75,10 +75,21 @@ static KilnRoot *add_root(KilnKernelMemory *memory, const char *storage, int64_t
   return root;
 }
 
-static void set_view(KilnKernelMemory *memory, MlirValue memref, KilnView view) {
+void kiln_set_view(KilnKernelMemory *memory, MlirValue memref, KilnView view) {
   KilnView *copy = KILN_NEW(KilnView, 1);
   *copy = view;
   kiln_map_set(&memory->views, memref.ptr, copy);
+}
+
+KilnStatus kiln_find_view(const KilnKernelMemory *memory, MlirOperation user, MlirValue memref,
+                          KilnView *out_view) {
+  const KilnView *view = kiln_map_get(&memory->views, memref.ptr);
+  MlirOperation source = kiln_definer(memref).ptr ? kiln_definer(memref) : user;
+  if (!view)
+    return kiln_op_error(source, "the memref of this '%s' is not supported in a kernel",
+                         kiln_op_name(source));
+  *out_view = *view;
+  return KILN_OK;
 }
 
 // Takes the dynamic entries of a layout from `next`, offset first.
@@ -131,6 +142,18 @@ static MlirValue next_scalar(Constants *constants, MlirType type) {
   return kiln_bitcast(b, kiln_resize(b, bits, kiln_int_type(b, kiln_type_bits(type)), false), type);
 }
 
+static MlirValue next_argument(Constants *constants, MlirType type) {
+  if (!mlirTypeIsAVector(type))
+    return next_scalar(constants, type);
+  int64_t count = kiln_shape_count(type);
+  MlirValue *elements = KILN_NEW(MlirValue, count);
+  for (int64_t i = 0; i < count; i++)
+    elements[i] = next_scalar(constants, kiln_element_type(type));
+  MlirValue vector = kiln_vector(&constants->b, elements, count);
+  free(elements);
+  return kiln_value(&constants->b, "vector.shape_cast", type, vector);
+}
+
 static void offset_block_ids(Constants *constants) {
   MlirValue offsets[KILN_GRID_OFFSET_WORDS];
   for (int dim = 0; dim < KILN_GRID_OFFSET_WORDS; dim++)
@@ -167,11 +190,11 @@ static void resolve_arguments(KilnKernelMemory *memory) {
     if (kiln_layout_of(kiln_type_of(argument), &layout)) {
       KilnRoot *root = memory->roots.items[binding++];
       root->is_written = kiln_memref_access(argument) & KILN_ACCESS_WRITE;
-      set_view(memory, argument,
-               (KilnView){root, kiln_index(&constants.b, 0),
-                          fill_layout(&constants.b, &layout, next_index, &constants)});
+      kiln_set_view(memory, argument,
+                    (KilnView){root, kiln_index(&constants.b, 0),
+                               fill_layout(&constants.b, &layout, next_index, &constants)});
     } else {
-      mlirValueReplaceAllUsesOfWith(argument, next_scalar(&constants, kiln_type_of(argument)));
+      mlirValueReplaceAllUsesOfWith(argument, next_argument(&constants, kiln_type_of(argument)));
     }
   }
 }
@@ -195,7 +218,8 @@ static KilnStatus resolve_allocation(KilnKernelMemory *memory, KilnBuilder *b, M
   for (int dim = 0; dim < layout.rank; dim++)
     span += (layout.sizes[dim] - 1) * layout.strides[dim];
   KilnRoot *root = add_root(memory, in_workgroup ? "Workgroup" : "Private", span * bytes);
-  set_view(memory, memref, (KilnView){root, kiln_index(b, 0), kiln_build_layout_values(b, memref)});
+  kiln_set_view(memory, memref,
+                (KilnView){root, kiln_index(b, 0), kiln_build_layout_values(b, memref)});
   return KILN_OK;
 }
 
@@ -270,6 +294,8 @@ static void replace_dim(KilnBuilder *b, MlirOperation op, const KilnLayoutValues
 static KilnStatus resolve_op(MlirOperation op, void *user) {
   KilnKernelMemory *memory = user;
   KilnBuilder b = kiln_builder_before(op);
+  if (!kiln_op_is(op, "memref.*"))
+    return kiln_resolve_choice(memory, op);
   KILN_APPEND(memory->dead, op);
   if (kiln_op_is(op, "memref.get_global")) {
     const KilnView *earlier = kiln_map_get(&memory->views, kiln_attr(op, "name").ptr);
@@ -281,26 +307,25 @@ static KilnStatus resolve_op(MlirOperation op, void *user) {
       return kiln_op_error(op,
                            "a global in workgroup or private memory cannot have an initial value");
     if (earlier) {
-      set_view(memory, memref,
-               (KilnView){earlier->root, kiln_index(&b, 0), kiln_build_layout_values(&b, memref)});
+      kiln_set_view(
+          memory, memref,
+          (KilnView){earlier->root, kiln_index(&b, 0), kiln_build_layout_values(&b, memref)});
       return KILN_OK;
     }
     KILN_TRY(resolve_allocation(memory, &b, op, memref, is_workgroup_memory(kiln_type_of(memref))));
-    set_view(memory, (MlirValue){kiln_attr(op, "name").ptr},
-             *(KilnView *)kiln_map_get(&memory->views, memref.ptr));
+    kiln_set_view(memory, (MlirValue){kiln_attr(op, "name").ptr},
+                  *(KilnView *)kiln_map_get(&memory->views, memref.ptr));
     return KILN_OK;
   }
   if (kiln_op_is(op, "memref.alloc|memref.alloca"))
     return resolve_allocation(memory, &b, op, kiln_result(op),
                               is_workgroup_memory(kiln_type_of(kiln_result(op))));
-  const KilnView *source = kiln_map_get(&memory->views, kiln_operand(op, 0).ptr);
-  if (!source)
-    return kiln_op_error(op, "a kernel cannot choose between memrefs as it runs");
-  KilnView view = *source;
+  KilnView view;
+  KILN_TRY(kiln_find_view(memory, op, kiln_operand(op, 0), &view));
   if (kiln_op_is(op, "memref.reinterpret_cast"))
     view.layout = reinterpreted_layout(&b, op);
   else if (kiln_op_is(op, "memref.transpose"))
-    view.layout = transposed_layout(op, &source->layout);
+    view.layout = transposed_layout(op, &view.layout);
   else if (kiln_op_is(op, "memref.view"))
     retype_view(&b, op, &view);
   else if (kiln_op_is(op, "memref.extract_strided_metadata"))
@@ -308,7 +333,7 @@ static KilnStatus resolve_op(MlirOperation op, void *user) {
   else if (kiln_op_is(op, "memref.dim"))
     replace_dim(&b, op, &view.layout);
   if (kiln_op_is_view(op))
-    set_view(memory, kiln_result(op), view);
+    kiln_set_view(memory, kiln_result(op), view);
   return KILN_OK;
 }
 
@@ -328,7 +353,8 @@ KilnStatus kiln_resolve_views(KilnKernelMemory *memory) {
       kernel,
       "memref.alloc|memref.alloca|memref.get_global|memref.dealloc|memref.dim|memref.prefetch|"
       "memref.cast|memref.memory_space_cast|memref.assume_alignment|memref.view|"
-      "memref.reinterpret_cast|memref.extract_strided_metadata|memref.transpose",
+      "memref.reinterpret_cast|memref.extract_strided_metadata|memref.transpose|"
+      "arith.select|scf.if|scf.for|scf.while|scf.yield|scf.condition",
       resolve_op, memory);
 }
 
@@ -364,8 +390,10 @@ KilnStatus kiln_erase_views(KilnKernelMemory *memory) {
 }
 
 void kiln_kernel_memory_destroy(KilnKernelMemory *memory) {
-  KILN_EACH (root, memory->roots)
+  KILN_EACH (root, memory->roots) {
+    free((*root)->chosen_as.items);
     free(*root);
+  }
   free(memory->roots.items);
   free(memory->dead.items);
   kiln_map_clear(&memory->views, free);

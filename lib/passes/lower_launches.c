@@ -50,6 +50,17 @@ static KilnAccess access_of(MlirOperation kernel, intptr_t argument, MlirValue p
   return access;
 }
 
+static bool is_scalar(MlirType type) {
+  return kiln_type_bits(type) && kiln_type_bits(type) <= 64;
+}
+
+static void append_scalar(KilnBuilder *b, MlirValue value, KilnValueList *constants) {
+  MlirValue bits = kiln_host_bits(b, value);
+  KILN_APPEND(*constants, bits);
+  if (kiln_argument_words(kiln_type_of(value)) == 2)
+    KILN_APPEND(*constants, kiln_div(b, bits, (int64_t)1 << 32));
+}
+
 static KilnStatus pass_arguments(KilnBuilder *b, MlirOperation launch, MlirOperation kernel,
                                  KilnValueList *bindings, KilnValueList *constants) {
   for (int i = 0; kiln_has_attr(kernel, KILN_SPLITS_GRID) && i < KILN_GRID_OFFSET_WORDS; i++)
@@ -62,14 +73,17 @@ static KilnStatus pass_arguments(KilnBuilder *b, MlirOperation launch, MlirOpera
       KilnLayoutValues layout = kiln_build_layout_values(b, value);
       append_binding(b, value, &layout, access_of(kernel, i, value), bindings);
       append_dynamic_layout(type, &layout, constants);
-    } else if (kiln_type_bits(type) && kiln_type_bits(type) <= 64) {
-      MlirValue bits = kiln_host_bits(b, value);
-      KILN_APPEND(*constants, bits);
-      if (kiln_argument_words(type) == 2)
-        KILN_APPEND(*constants, kiln_div(b, bits, (int64_t)1 << 32));
+    } else if (is_scalar(type)) {
+      append_scalar(b, value, constants);
+    } else if (mlirTypeIsAVector(type) && !mlirVectorTypeIsScalable(type) &&
+               is_scalar(kiln_element_type(type)) && kiln_shape_count(type) <= KILN_MAX_VECTOR) {
+      value = kiln_value(b, "vector.shape_cast",
+                         kiln_vector_type(kiln_shape_count(type), kiln_element_type(type)), value);
+      for (int64_t element = 0; element < kiln_shape_count(type); element++)
+        append_scalar(b, kiln_extract(b, value, element), constants);
     } else {
-      return kiln_type_error(launch, "a kernel takes scalars and ranked, strided memrefs, not",
-                             type);
+      return kiln_type_error(
+          launch, "a kernel takes scalars, vectors and ranked, strided memrefs, not", type);
     }
   }
   return KILN_OK;

@@ -12,7 +12,7 @@
 
 #include <inttypes.h>
 
-typedef enum { LOAD, STORE, MATRIX, ATOMIC } Kind;
+typedef enum { LOAD, STORE, MATRIX, ATOMIC, COPIED } Kind;
 
 typedef struct {
   MlirOperation op;
@@ -21,7 +21,8 @@ typedef struct {
   MlirType element; // A scalar.
   MlirValue index;  // Of the first element, in the root.
   int64_t count;
-  int64_t width; // The most bytes, up to 16, that each piece of it is aligned to.
+  int64_t width;    // The most bytes, up to 16, that each piece of it is aligned to.
+  MlirValue result; // Of a COPIED op, whose copies in branches do its work.
 } Access;
 
 typedef struct {
@@ -31,6 +32,37 @@ typedef struct {
 
 static intptr_t stride_operand(MlirOperation matrix_op) {
   return mlirOperationGetNumOperands(matrix_op) - 1;
+}
+
+// SPIR-V can't choose between pointers, so each root that the view may have gets a copy of the op.
+static void branch_on_choice(Lowering *lowering, Access access, const KilnView *view) {
+  MlirOperation op = access.op;
+  KilnBuilder b = kiln_builder_before(op);
+  size_t original = lowering->accesses.count, results = (size_t)mlirOperationGetNumResults(op);
+  KILN_APPEND(lowering->accesses, (Access){op, COPIED});
+  KilnRoot **roots = lowering->memory.roots.items,
+           **last = roots + lowering->memory.roots.count - 1;
+  while (!kiln_root_may_be_chosen(*last, view->chosen_as))
+    last--;
+  MlirValue result = results ? kiln_result(op) : (MlirValue){NULL};
+  int branches = 0;
+  for (KilnRoot **root = roots; root <= last; root++) {
+    if (!kiln_root_may_be_chosen(*root, view->chosen_as))
+      continue;
+    if (root < last)
+      kiln_begin_if_else(&b, kiln_compare(&b, "eq", view->choice, kiln_index(&b, (*root)->number)),
+                         &result, results);
+    access.root = *root;
+    access.op = kiln_insert_clone(&b, op);
+    KILN_APPEND(lowering->accesses, access);
+    result = results ? kiln_result(access.op) : result;
+    if (root < last)
+      kiln_begin_else(&b, &result, results);
+    branches += root < last;
+  }
+  while (branches--)
+    kiln_end_if_else(&b, &result, results);
+  lowering->accesses.items[original].result = result;
 }
 
 static KilnStatus find_access(MlirOperation op, void *user) {
@@ -47,9 +79,8 @@ static KilnStatus find_access(MlirOperation op, void *user) {
   if (!kiln_op_is(indexed, "memref.*|vector.*|builtin.unrealized_conversion_cast"))
     return KILN_OK;
   MlirValue memref = kiln_operand(indexed, first);
-  const KilnView *view = kiln_map_get(&lowering->memory.views, memref.ptr);
-  if (!view)
-    return kiln_op_error(op, "a kernel cannot choose between memrefs as it runs");
+  KilnView found, *view = &found;
+  KILN_TRY(kiln_find_view(&lowering->memory, op, memref, view));
   access.root = view->root;
   access.index = kiln_add(&b, view->base, view->layout.offset);
   for (int dim = 0; dim < view->layout.rank; dim++)
@@ -74,7 +105,10 @@ static KilnStatus find_access(MlirOperation op, void *user) {
     run = kiln_alignment_of(access.count, run);
   access.width =
       bytes * kiln_known_alignment(access.index, mlirTypeIsAIndex(access.element) ? 1 : run);
-  KILN_APPEND(lowering->accesses, access);
+  if (view->root)
+    KILN_APPEND(lowering->accesses, access);
+  else
+    branch_on_choice(lowering, access, view);
   return KILN_OK;
 }
 
@@ -255,6 +289,16 @@ static void lower_matrix(Lowering *lowering, const Access *access) {
     mlirOperationDestroy(cast);
 }
 
+static void erase_copied(const Access *access) {
+  MlirOperation cast = kiln_definer(kiln_operand(access->op, 0));
+  bool is_matrix = kiln_op_is(access->op, "spirv.*");
+  if (access->result.ptr)
+    mlirValueReplaceAllUsesOfWith(kiln_result(access->op), access->result);
+  mlirOperationDestroy(access->op);
+  if (is_matrix && !mlirValueGetFirstUse(kiln_result(cast)).ptr)
+    mlirOperationDestroy(cast);
+}
+
 static KilnStatus lower_accesses(Lowering *lowering) {
   KILN_TRY(kiln_resolve_views(&lowering->memory));
   KILN_TRY(kiln_rewrite_each(lowering->memory.kernel,
@@ -267,7 +311,9 @@ static KilnStatus lower_accesses(Lowering *lowering) {
   for (size_t i = lowering->accesses.count; i-- > 0;) {
     const Access *access = &lowering->accesses.items[i];
     KilnBuilder b = kiln_builder_before(access->op);
-    if (access->kind == MATRIX)
+    if (access->kind == COPIED)
+      erase_copied(access);
+    else if (access->kind == MATRIX)
       lower_matrix(lowering, access);
     else if (access->kind == ATOMIC)
       kiln_lower_atomic(access->op, place_of(lowering, &b, access, 0));

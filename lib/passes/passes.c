@@ -18,6 +18,7 @@ const KilnPass kiln_passes[] = {
     {"kiln-lower-gpu-host-ops", "turn gpu.alloc, memcpy and tokens into memref ops",
      kiln_lower_gpu_host_ops},
     {"kiln-bufferize-host", "inline, fuse and bufferize tensor programs", kiln_bufferize_host},
+    {"kiln-gather-tiles", "lower pack and unpack with run-time tile sizes", kiln_gather_tiles},
     {"kiln-fuse-tensors", "fuse elementwise ops and line them up with reductions",
      kiln_fuse_tensors},
     {"kiln-form-dispatches", "move each group of linalg ops into a function", kiln_form_dispatches},
@@ -54,6 +55,8 @@ const KilnPass kiln_passes[] = {
     {"kiln-check-status", "return as soon as the context holds an error", kiln_check_status},
 
     {"convert-loops-to-gpu", "map perfect loop nests to blocks and threads",
+     kiln_convert_loops_to_gpu, "gpu-block-dims gpu-thread-dims assume-parallel"},
+    {"convert-affine-for-to-gpu", "the same, in place of upstream's, which maps any loop",
      kiln_convert_loops_to_gpu, "gpu-block-dims gpu-thread-dims assume-parallel"},
     {"convert-loop-op-to-gpu", "map imperfect loop nests to a launch of a given size",
      kiln_convert_loop_op_to_gpu, "gpu-num-workgroups gpu-workgroup-size assume-parallel"},

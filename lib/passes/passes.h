@@ -20,6 +20,11 @@
 // On a kernel made from linalg. It stays in bounds, and reads a snapshot of its inputs.
 #define KILN_GENERATED "kiln.generated"
 
+// On an scf.for that the user wrote as a parallel loop.
+#define KILN_PARALLEL "kiln.parallel"
+
+enum { KILN_MAX_VECTOR = 1 << 14 }; // Elements of a kernel's vector.
+
 // What tells gpu-module-to-binary to serialize the spirv.module inside a gpu.module.
 #define KILN_PLAIN_SPIRV_TARGETS                                                                   \
   "[#spirv.target_env<#spirv.vce<v1.0, [Shader], []>, #spirv.resource_limits<>>]"
@@ -74,6 +79,9 @@ static inline int kiln_spirv_minor(const KilnDeviceInfo *device) {
 // Whether `op` runs on the host, outside any dispatch.
 bool kiln_is_host_code(MlirOperation op);
 
+// Replaces each scf.parallel and scf.forall by a nest of scf.for, marked KILN_PARALLEL.
+KilnStatus kiln_nest_parallel_loops(const KilnPassCall *call);
+
 // Replaces the KILN_TEMPORARY argument of a function, now static, by an allocation inside it.
 void kiln_localize_temporary(MlirOperation function);
 
@@ -86,6 +94,7 @@ KilnStatus kiln_plan_schedule(const KilnPassCall *call, char **out_text);
 
 KilnStatus kiln_prepare_module(const KilnPassCall *call);
 KilnStatus kiln_finish_schedule(const KilnPassCall *call);
+KilnStatus kiln_gather_tiles(const KilnPassCall *call);
 KilnStatus kiln_fuse_tensors(const KilnPassCall *call);
 KilnStatus kiln_form_dispatches(const KilnPassCall *call);
 KilnStatus kiln_free_temporaries(const KilnPassCall *call);

@@ -8,8 +8,6 @@
 #include "ir/spirv.h"
 #include "passes/scalarize.h"
 
-enum { MAX_ELEMENTS = 1 << 14 };
-
 typedef struct {
   KilnMap known;
   KilnOpList dead;
@@ -136,7 +134,7 @@ static KilnStatus touches_vectors(MlirOperation op, bool *out_touches) {
         kiln_type_of(i < operands ? kiln_operand(op, i) : mlirOperationGetResult(op, i - operands));
     if (!mlirTypeIsAVector(type))
       continue;
-    if (mlirVectorTypeIsScalable(type) || kiln_shape_count(type) > MAX_ELEMENTS)
+    if (mlirVectorTypeIsScalable(type) || kiln_shape_count(type) > KILN_MAX_VECTOR)
       return kiln_type_error(
           op, "a kernel's vectors have a fixed size of at most 16384 elements, unlike", type);
     *out_touches = true;

@@ -55,7 +55,7 @@ KilnStatus kiln_bufferize_host(const KilnPassCall *call) {
     KILN_TRY(kiln_run_passes(call, "linalg-fold-unit-extent-dims"));
   if (call->environment->on_cpu)
     KILN_TRY(kiln_run_passes(call, "kiln-call-packers"));
-  return kiln_run_passes(call, "kiln-fuse-tensors,"
+  return kiln_run_passes(call, "kiln-gather-tiles,kiln-fuse-tensors,"
                                "one-shot-bufferize{bufferize-function-boundaries "
                                "function-boundary-type-conversion=identity-layout-map "
                                "allow-return-allocs-from-loops},"
@@ -65,6 +65,12 @@ KilnStatus kiln_bufferize_host(const KilnPassCall *call) {
 KilnStatus kiln_stage_linalg(const KilnPassCall *call) {
   KilnPassEnvironment *environment = call->environment;
   KILN_TRY(kiln_run_passes(call, "kiln-prepare-module"));
+  KILN_TRY(kiln_run_passes_for(
+      call, "tosa.*",
+      "func.func(tosa-optional-decompositions,canonicalize,tosa-make-broadcastable,"
+      "tosa-to-linalg-named,canonicalize,tosa-layerwise-constant-fold,tosa-make-broadcastable,"
+      "tosa-to-scf,tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor),"
+      "canonicalize"));
   if (environment->schedule.ptr && !kiln_has_attr(environment->schedule, KILN_SCHEDULE_ATTR) &&
       !environment->is_scheduled) {
     environment->is_scheduled = true;

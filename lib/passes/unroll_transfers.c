@@ -8,8 +8,6 @@
 #include "ir/linalg.h"
 #include "ir/memref.h"
 
-enum { MAX_ELEMENTS = 1 << 14 };
-
 // Any of the vector dialect's memory ops. Null values are absent.
 typedef struct {
   MlirOperation op;
@@ -146,7 +144,7 @@ static KilnStatus unroll(MlirOperation op, void *user) {
   if (kiln_op_is(op, "vector.load|vector.store") && t.rank == 1 &&
       (holds_vectors || row_length(&t) == count))
     return KILN_OK;
-  if (holds_vectors || count > MAX_ELEMENTS || t.rank > KILN_MAX_RANK ||
+  if (holds_vectors || count > KILN_MAX_VECTOR || t.rank > KILN_MAX_RANK ||
       t.memref_rank > KILN_MAX_RANK)
     return kiln_type_error(op, "this op is not supported in a kernel for", t.type);
   int64_t length = row_length(&t);

@@ -3,6 +3,7 @@
 // RUN:   %python -m against_numpy %s scalars dynamic_rank_five
 
 #shared = #gpu.address_space<workgroup>
+!strided = memref<?xi32, strided<[?], offset: ?>>
 
 module attributes {gpu.container_module} {
 gpu.module @kernels {
@@ -26,6 +27,81 @@ gpu.module @kernels {
     %8 = arith.extf %single : f32 to f64
     %v = vector.from_elements %0, %1, %2, %3, %4, %5, %6, %7, %8, %double : vector<10xf64>
     vector.store %v, %o[%c0] : memref<10xf64>, vector<10xf64>
+    gpu.return
+  }
+
+  // INPUT: o = rand(6)
+  // LAUNCH: 1,1,1 of 1,1,1
+  // NUMPY: (x * 2).ravel()
+  gpu.func @chosen_by_flag(%x: memref<2x3xf32>, %o: memref<6xf32>) kernel {
+    %c0 = arith.constant 0 : index
+    %both = memref.collapse_shape %x [[0, 1]] : memref<2x3xf32> into memref<6xf32>
+    %t = gpu.thread_id x
+    %is_first = arith.cmpi eq, %t, %c0 : index
+    %from = arith.select %is_first, %both, %o : memref<6xf32>
+    %to = arith.select %is_first, %o, %both : memref<6xf32>
+    %v = vector.load %from[%c0] : memref<6xf32>, vector<6xf32>
+    %w = arith.addf %v, %v : vector<6xf32>
+    vector.store %w, %to[%c0] : memref<6xf32>, vector<6xf32>
+    gpu.return
+  }
+
+  // LAUNCH: 1,1,1 of 2,1,1
+  // NUMPY: y + [0, 0, 0, 0, 1], [x[3] + 3, y[4] + 2]
+  gpu.func @chosen_views(%x: memref<8xi32>, %y: memref<5xi32>, %o: memref<2xi32>) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %t = gpu.thread_id x
+    %is_first = arith.cmpi eq, %t, %c0 : index
+    %view = scf.if %is_first -> !strided {
+      %odd = memref.subview %x[1] [3] [2] : memref<8xi32> to memref<3xi32, strided<[2], offset: 1>>
+      %any = memref.cast %odd : memref<3xi32, strided<[2], offset: 1>> to !strided
+      scf.yield %any : !strided
+    } else {
+      %end = memref.subview %y[3] [2] [1] : memref<5xi32> to memref<2xi32, strided<[1], offset: 3>>
+      %any = memref.cast %end : memref<2xi32, strided<[1], offset: 3>> to !strided
+      scf.yield %any : !strided
+    }
+    %second = memref.subview %view[1] [1] [1] : !strided to memref<1xi32, strided<[?], offset: ?>>
+    %step = arith.index_cast %t : index to i32
+    %old = memref.atomic_rmw addi %step, %second[%c0] : (i32, memref<1xi32, strided<[?], offset: ?>>) -> i32
+    %size = memref.dim %view, %c0 : !strided
+    %count = arith.index_cast %size : index to i32
+    %sum = arith.addi %old, %count : i32
+    memref.store %sum, %o[%t] : memref<2xi32>
+    gpu.return
+  }
+
+  // A scan that swaps its two buffers in each turn.
+  // LAUNCH: 1,1,1 of 8,1,1
+  // NUMPY: x.cumsum()
+  gpu.func @swapped_buffers(%x: memref<8xi32>) workgroup(%a: memref<8xi32, 3>, %b: memref<8xi32, 3>) kernel {
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c3 = arith.constant 3 : index
+    %zero = arith.constant 0 : i32
+    %t = gpu.thread_id x
+    %own = memref.load %x[%t] : memref<8xi32>
+    memref.store %own, %a[%t] : memref<8xi32, 3>
+    gpu.barrier
+    %last:2 = scf.for %i = %c0 to %c3 step %c1 iter_args(%from = %a, %to = %b) -> (memref<8xi32, 3>, memref<8xi32, 3>) {
+      %distance = arith.shli %c1, %i : index
+      %has_left = arith.cmpi uge, %t, %distance : index
+      %left = scf.if %has_left -> i32 {
+        %at = arith.subi %t, %distance : index
+        %value = memref.load %from[%at] : memref<8xi32, 3>
+        scf.yield %value : i32
+      } else {
+        scf.yield %zero : i32
+      }
+      %here = memref.load %from[%t] : memref<8xi32, 3>
+      %sum = arith.addi %left, %here : i32
+      memref.store %sum, %to[%t] : memref<8xi32, 3>
+      gpu.barrier
+      scf.yield %to, %from : memref<8xi32, 3>, memref<8xi32, 3>
+    }
+    %total = memref.load %last#0[%t] : memref<8xi32, 3>
+    memref.store %total, %x[%t] : memref<8xi32>
     gpu.return
   }
 

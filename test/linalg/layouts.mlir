@@ -18,6 +18,17 @@ func.func @pack(%x: tensor<13x9xf32>, %p: f32) -> tensor<5x2x2x8xf32> {
   return %r : tensor<5x2x2x8xf32>
 }
 
+// INPUT: x = rand(13, 9); n = 8
+// NUMPY: np.pad(x, ((0, 3), (0, 1)), constant_values=p).reshape(2, 8, 5, 2).transpose(2, 0, 3, 1), x
+func.func @run_time_tiles(%x: tensor<13x9xf32>, %p: f32, %n: index) -> (tensor<5x?x2x?xf32>, tensor<13x9xf32>) {
+  %tiles = affine.apply affine_map<()[n] -> (13 ceildiv n)>()[%n]
+  %e = tensor.empty(%tiles, %n) : tensor<5x?x2x?xf32>
+  %r = linalg.pack %x padding_value(%p : f32) outer_dims_perm = [1, 0] inner_dims_pos = [1, 0] inner_tiles = [2, %n] into %e : tensor<13x9xf32> -> tensor<5x?x2x?xf32>
+  %f = tensor.empty() : tensor<13x9xf32>
+  %back = linalg.unpack %r outer_dims_perm = [1, 0] inner_dims_pos = [1, 0] inner_tiles = [2, %n] into %f : tensor<5x?x2x?xf32> -> tensor<13x9xf32>
+  return %r, %back : tensor<5x?x2x?xf32>, tensor<13x9xf32>
+}
+
 // NUMPY: x.transpose(1, 3, 0, 2).reshape(16, 10)[:13, :9]
 func.func @unpack(%x: tensor<5x2x2x8xi32>) -> tensor<13x9xi32> {
   %e = tensor.empty() : tensor<13x9xi32>

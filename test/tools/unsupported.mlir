@@ -22,18 +22,6 @@ func.func @complex(%x: memref<4xcomplex<f32>>) {
 
 // -----
 
-func.func @chosen_memref(%p: i1, %x: memref<f32>, %y: memref<f32>, %v: f32, %n: index) {
-  gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n) threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
-    %m = arith.select %p, %x, %y : memref<f32>
-    // expected-error @below {{a kernel cannot choose between memrefs as it runs}}
-    memref.store %v, %m[] : memref<f32>
-    gpu.terminator
-  }
-  return
-}
-
-// -----
-
 func.func private @outside()
 
 func.func @external_call(%n: index) {
