@@ -123,8 +123,8 @@ static MlirValue substitute_index(KilnBuilder *b, MlirOperation op, const void *
   const Position *at = user;
   if (!kiln_op_is(op, "linalg.index"))
     return (MlirValue){NULL};
-  return loop_index(b, at->box, at->point,
-                    at->step->root_loop[mlirIntegerAttrGetValueInt(kiln_attr(op, "dim"))]);
+  int loop = at->step->root_loop[mlirIntegerAttrGetValueInt(kiln_attr(op, "dim"))];
+  return loop < 0 ? kiln_index(b, 0) : loop_index(b, at->box, at->point, loop);
 }
 
 MlirValue *kiln_box_evaluate(const KilnEmitter *e, const KilnBox *box, const KilnStep *step,
@@ -200,7 +200,7 @@ void kiln_box_finish(const KilnEmitter *e, const KilnBox *box, const MlirValue *
   const KilnNest *nest = e->nest;
   const KilnOperand *output = &nest->root.operands[nest->root.input_count];
   int64_t count = kiln_box_count(box);
-  MlirValue *values = starts_from_zero(nest) ? KILN_NEW(MlirValue, count)
+  MlirValue *values = nest->has_no_start || starts_from_zero(nest) ? KILN_NEW(MlirValue, count)
                       : nest->init.op.ptr
                           ? kiln_box_evaluate(e, box, &nest->init, NULL, (MlirOperation){NULL})
                           : kiln_box_load(e, box, output);

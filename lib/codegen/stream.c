@@ -224,20 +224,13 @@ static void emit_in_order(const Stream *s) {
   kiln_end_if(b, s->in_range);
 }
 
-static KilnGroup parallel_loops(const KilnNest *nest, const KilnOperand *leader) {
-  bool parallel[KILN_MAX_LOOPS];
-  for (int loop = 0; loop < KILN_MAX_LOOPS; loop++)
-    parallel[loop] = !nest->reduces[loop];
-  return kiln_group_loops(nest, parallel, leader);
-}
-
 static void launch_stream(KilnEmitter *e, const KilnMapping *mapping, bool sums_partials) {
   const KilnNest *nest = e->nest;
   KilnBuilder *b = e->b;
   Stream s = {e,
               mapping,
               sums_partials,
-              parallel_loops(nest, mapping->leader),
+              kiln_parallel_loops(nest, mapping->leader),
               kiln_group_loops(nest, nest->reduces, nest->combiner ? mapping->leader : NULL),
               mapping->tiles};
   for (int i = 0; i < s.parallel.count; i++)
@@ -275,16 +268,21 @@ void kiln_emit_stream(KilnEmitter *e, const KilnMapping *mapping) {
   launch_stream(e, mapping, false);
 }
 
+KilnOperand kiln_build_scratch(const KilnEmitter *e, int64_t copies) {
+  KilnGroup parallel = kiln_parallel_loops(e->nest, kiln_nest_result(e->nest));
+  KilnOperand scratch = {.element = e->nest->accumulator, .span = copies * parallel.extent};
+  scratch.source = kiln_build_alloc(e->b, scratch.element, scratch.span, false);
+  for (int64_t i = parallel.count - 1, stride = 1; i >= 0;
+       stride *= e->nest->extents[parallel.loops[i--]])
+    scratch.strides[parallel.loops[i]] = stride;
+  return scratch;
+}
+
 void kiln_begin_split(KilnEmitter *e, int64_t splits) {
   if (splits == 1)
     return;
-  KilnGroup parallel = parallel_loops(e->nest, kiln_nest_result(e->nest));
-  e->partial_count = parallel.extent;
-  e->partials = (KilnOperand){.element = e->nest->accumulator, .span = splits * parallel.extent};
-  e->partials.source = kiln_build_alloc(e->b, e->partials.element, e->partials.span, false);
-  for (int64_t i = parallel.count - 1, stride = 1; i >= 0;
-       stride *= e->nest->extents[parallel.loops[i--]])
-    e->partials.strides[parallel.loops[i]] = stride;
+  e->partials = kiln_build_scratch(e, splits);
+  e->partial_count = e->partials.span / splits;
 }
 
 void kiln_end_split(KilnEmitter *e, int64_t splits) {

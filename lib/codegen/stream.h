@@ -21,6 +21,12 @@ KilnMapping kiln_mapping_from_config(const KilnNest *nest, const KilnConfig *con
 
 void kiln_emit_stream(KilnEmitter *e, const KilnMapping *mapping);
 
+// Emits a reduction with several outputs, or an argmax, unless it must run in order.
+bool kiln_emit_joint_reduction(KilnEmitter *e);
+
+// Allocates room for so many accumulators to each result.
+KilnOperand kiln_build_scratch(const KilnEmitter *e, int64_t copies);
+
 // Allocates the partial sums of a split reduction. The launch in between sets `e->split`.
 void kiln_begin_split(KilnEmitter *e, int64_t splits);
 

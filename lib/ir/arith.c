@@ -176,13 +176,23 @@ MlirValue kiln_exact_div(KilnBuilder *b, MlirValue x, int64_t divisor) {
   return kiln_binary(b, "arith.shrsi", x, like(b, x, (uint64_t)__builtin_ctzll(divisor)));
 }
 
-MlirValue kiln_compare(KilnBuilder *b, const char *predicate, MlirValue x, MlirValue y) {
+static const char *const *predicates_for(MlirValue x) {
   static const char *const integer[] = {"eq",  "ne",  "slt", "sle", "sgt", "sge",
                                         "ult", "ule", "ugt", "uge", NULL};
-  static const char *const real[] = {"false", "oeq", "ogt", "oge", "olt", "ole", "one", "ord",
-                                     "ueq",   "ugt", "uge", "ult", "ule", "une", "uno", NULL};
+  static const char *const real[] = {"false", "oeq", "ogt", "oge",  "olt", "ole",
+                                     "one",   "ord", "ueq", "ugt",  "uge", "ult",
+                                     "ule",   "une", "uno", "true", NULL};
+  return mlirTypeIsAFloat(kiln_element_type(kiln_type_of(x))) ? real : integer;
+}
+
+const char *kiln_predicate_of(MlirOperation comparison) {
+  return predicates_for(
+      kiln_operand(comparison, 0))[mlirIntegerAttrGetValueInt(kiln_attr(comparison, "predicate"))];
+}
+
+MlirValue kiln_compare(KilnBuilder *b, const char *predicate, MlirValue x, MlirValue y) {
   bool is_float = mlirTypeIsAFloat(kiln_type_of(x));
-  const char *const *names = is_float ? real : integer;
+  const char *const *names = predicates_for(x);
   int64_t number = 0;
   while (names[number] && strcmp(names[number], predicate) != 0)
     number++;

@@ -38,6 +38,7 @@ MlirValue kiln_exact_div(KilnBuilder *b, MlirValue x, int64_t divisor);
 
 // The predicate is named as in the IR, such as "ult" or "oeq".
 MlirValue kiln_compare(KilnBuilder *b, const char *predicate, MlirValue x, MlirValue y);
+const char *kiln_predicate_of(MlirOperation comparison);
 
 // In these two, a null condition is true.
 MlirValue kiln_and(KilnBuilder *b, MlirValue x, MlirValue y);

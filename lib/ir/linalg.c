@@ -94,6 +94,21 @@ bool kiln_linalg_is_parallel(MlirOperation op) {
   return true;
 }
 
+bool kiln_linalg_covers(MlirOperation op, int operand) {
+  MlirAffineMap map = kiln_linalg_map(op, operand);
+  for (int dim = 0; dim < mlirAffineMapGetNumResults(map); dim++) {
+    MlirAffineExpr index = mlirAffineMapGetResult(map, dim);
+    bool is_unit = mlirAffineExprIsAConstant(index) && !mlirAffineConstantExprGetValue(index) &&
+                   mlirShapedTypeGetDimSize(kiln_type_of(kiln_operand(op, operand)), dim) == 1;
+    if (!is_unit && !mlirAffineExprIsADim(index))
+      return false;
+    for (int earlier = 0; !is_unit && earlier < dim; earlier++)
+      if (kiln_map_loop(map, earlier) == kiln_map_loop(map, dim))
+        return false;
+  }
+  return true;
+}
+
 bool kiln_linalg_reads(MlirOperation op, int operand) {
   return operand < mlirBlockGetNumArguments(kiln_body(op)) &&
          mlirValueGetFirstUse(mlirBlockGetArgument(kiln_body(op), operand)).ptr;

@@ -27,6 +27,9 @@ bool kiln_linalg_uses_loop(MlirOperation op, int operand, int loop);
 bool kiln_linalg_reduces(MlirOperation op, int loop);
 bool kiln_linalg_is_parallel(MlirOperation op);
 
+// Whether each of the operand's dimensions is a loop of its own, or has one element, at index 0.
+bool kiln_linalg_covers(MlirOperation op, int operand);
+
 // Whether the body looks at the operand's elements.
 bool kiln_linalg_reads(MlirOperation op, int operand);
 

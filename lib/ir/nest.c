@@ -5,8 +5,7 @@
 bool kiln_is_reorderable_reduction(MlirOperation op) {
   int output = kiln_linalg_input_count(op);
   return mlirOperationGetNumOperands(op) == output + 1 && kiln_linalg_combiner(op, 0).ptr &&
-         mlirAffineMapIsProjectedPermutation(kiln_linalg_map(op, output)) &&
-         !kiln_linalg_is_parallel(op);
+         kiln_linalg_covers(op, output) && !kiln_linalg_is_parallel(op);
 }
 
 // The whole of which `value` is a tile or a tensor; null if that is a temporary.
@@ -53,8 +52,9 @@ static KilnStatus read_operand(KilnNest *nest, KilnStep *step, int index) {
     is_linear &= kiln_map_linear(map, dim, &linear);
     operand->offset += linear.constant * layout.strides[dim];
     for (int loop = 0; loop < mlirAffineMapGetNumDims(map); loop++)
-      operand->strides[step->root_loop[loop]] += linear.coefficients[loop] * layout.strides[dim];
-    if (kiln_map_loop(map, dim) >= 0)
+      if (step->root_loop[loop] >= 0)
+        operand->strides[step->root_loop[loop]] += linear.coefficients[loop] * layout.strides[dim];
+    if (kiln_map_loop(map, dim) >= 0 && step->root_loop[kiln_map_loop(map, dim)] >= 0)
       nest->extents[step->root_loop[kiln_map_loop(map, dim)]] = layout.sizes[dim];
   }
   if (!is_linear)
@@ -75,12 +75,14 @@ static KilnStatus read_step(KilnNest *nest, KilnStep *step, int shared) {
   if (step->operand_count > KILN_MAX_OPERANDS || loop_count > KILN_MAX_LOOPS)
     return kiln_op_error(step->op, "a linalg op may have at most %d loops and %d operands",
                          KILN_MAX_LOOPS, KILN_MAX_OPERANDS);
-  for (int loop = 0; loop < loop_count; loop++) {
-    if (shared < 0)
-      step->root_loop[loop] = loop;
-    else
-      step->root_loop[kiln_map_loop(kiln_linalg_map(step->op, shared), loop)] =
-          kiln_map_loop(kiln_linalg_map(nest->root.op, nest->root.input_count), loop);
+  for (int loop = 0; loop < loop_count; loop++)
+    step->root_loop[loop] = shared < 0 ? loop : -1;
+  for (int dim = 0;
+       shared >= 0 && dim < mlirAffineMapGetNumResults(kiln_linalg_map(step->op, shared)); dim++) {
+    int loop = kiln_map_loop(kiln_linalg_map(step->op, shared), dim);
+    if (loop >= 0)
+      step->root_loop[loop] =
+          kiln_map_loop(kiln_linalg_map(nest->root.op, nest->root.input_count), dim);
   }
   for (int index = 0; index < step->operand_count; index++)
     KILN_TRY(read_operand(nest, step, index));
@@ -104,6 +106,12 @@ static KilnStatus find_steps(KilnNest *nest) {
   return KILN_OK;
 }
 
+MlirType kiln_accumulator_for(MlirType type) {
+  return kiln_type_bits(type) < 32 && mlirTypeIsAFloat(type)
+             ? mlirF32TypeGet(mlirTypeGetContext(type))
+             : type;
+}
+
 static void describe_reduction(KilnNest *nest) {
   MlirOperation root = nest->root.op;
   for (int loop = 0; loop < nest->loop_count; loop++)
@@ -113,17 +121,17 @@ static void describe_reduction(KilnNest *nest) {
   nest->combiner = kiln_op_name(kiln_linalg_combiner(root, 0));
   const KilnOperand *operands = nest->root.operands;
   KilnElement element;
-  nest->is_product = kiln_linalg_is_product_sum(root, nest->is_unsigned);
+  // Upstream's tiling takes no constant index in a result.
+  nest->is_product =
+      kiln_linalg_is_product_sum(root, nest->is_unsigned) &&
+      mlirAffineMapIsProjectedPermutation(kiln_linalg_map(root, nest->root.input_count));
   for (int i = 0; nest->is_product && i < 3; i++)
     nest->is_product = kiln_element_for_type(operands[i].element, &element) && element != KILN_I1 &&
                        !mlirTypeIsAIndex(operands[i].element) && !operands[i].map.ptr &&
                        (operands[i].span || i == 2);
-  MlirType type = nest->accumulator = operands[nest->root.input_count].element;
-  MlirContext context = mlirTypeGetContext(type);
-  if (kiln_type_bits(type) < 32 && mlirTypeIsAFloat(type))
-    nest->accumulator = mlirF32TypeGet(context);
-  else if (kiln_type_bits(type) < 32 && nest->is_product)
-    nest->accumulator = mlirIntegerTypeGet(context, 32);
+  nest->accumulator = kiln_accumulator_for(operands[nest->root.input_count].element);
+  if (kiln_type_bits(nest->accumulator) < 32 && nest->is_product)
+    nest->accumulator = mlirIntegerTypeGet(mlirOperationGetContext(root), 32);
 }
 
 static KilnStatus read_nest(KilnNest *nest) {
@@ -215,4 +223,11 @@ KilnGroup kiln_group_loops(const KilnNest *nest, const bool *chosen, const KilnO
     group.extent *= nest->extents[loop];
   }
   return group;
+}
+
+KilnGroup kiln_parallel_loops(const KilnNest *nest, const KilnOperand *operand) {
+  bool parallel[KILN_MAX_LOOPS];
+  for (int loop = 0; loop < KILN_MAX_LOOPS; loop++)
+    parallel[loop] = !nest->reduces[loop];
+  return kiln_group_loops(nest, parallel, operand);
 }

@@ -25,7 +25,8 @@ typedef struct {
   MlirOperation op;
   int input_count, operand_count;
   KilnOperand operands[KILN_MAX_OPERANDS];
-  int root_loop[KILN_MAX_LOOPS]; // For each of the op's own loops.
+  int root_loop[KILN_MAX_LOOPS]; // For each of the op's own loops; -1 for one of extent 1 that the
+                                 // root lacks.
 } KilnStep;
 
 typedef struct {
@@ -37,10 +38,14 @@ typedef struct {
   const char *combiner; // Set if the root's iterations may be summed in any order.
   bool is_product, is_unsigned[2];
   MlirType accumulator;
+  bool has_no_start; // The result is the totals alone.
 } KilnNest;
 
 // Whether a reduction's iterations may be regrouped, and so other ops fused into it.
 bool kiln_is_reorderable_reduction(MlirOperation op);
+
+// Narrow floats are reduced in f32.
+MlirType kiln_accumulator_for(MlirType type);
 
 // Creates the nest, for the caller to free.
 KilnStatus kiln_nest_read(MlirOperation function, KilnNest **out_nest);
@@ -66,6 +71,7 @@ typedef struct {
 
 // The chosen loops whose extent isn't 1, in order of falling stride in `operand`.
 KilnGroup kiln_group_loops(const KilnNest *nest, const bool *chosen, const KilnOperand *operand);
+KilnGroup kiln_parallel_loops(const KilnNest *nest, const KilnOperand *operand);
 
 static inline int kiln_group_innermost(const KilnGroup *group) {
   return group->count ? group->loops[group->count - 1] : -1;

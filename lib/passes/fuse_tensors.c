@@ -123,8 +123,7 @@ static void keep_partial_outputs(MlirOperation op) {
   KilnBuilder b = kiln_builder_before(yield);
   for (int i = 0; i < mlirOperationGetNumResults(op); i++) {
     int output = kiln_linalg_input_count(op) + i;
-    MlirAffineMap map = kiln_linalg_map(op, output);
-    if (kiln_linalg_reads(op, output) || mlirAffineMapIsProjectedPermutation(map))
+    if (kiln_linalg_reads(op, output) || kiln_linalg_covers(op, output))
       continue;
     MlirValue always = kiln_compare(&b, "sge", kiln_build_loop_index(&b, 0), kiln_index(&b, 0));
     mlirOperationSetOperand(yield, i,

@@ -24,7 +24,7 @@ static bool is_elementwise(MlirOperation op) {
       !mlirAffineMapIsPermutation(kiln_linalg_map(op, output)))
     return false;
   for (int input = 0; input < output; input++)
-    if (!mlirAffineMapIsProjectedPermutation(kiln_linalg_map(op, input)))
+    if (!kiln_linalg_covers(op, input))
       return false;
   KilnValueList captured = kiln_captured_values(op);
   bool captures_memory = false;

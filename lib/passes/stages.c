@@ -31,18 +31,6 @@ static bool has_affine_tensors(MlirOperation module) {
   return found;
 }
 
-// PyTorch's keepdim writes (i, j) -> (i, 0), which would otherwise be reduced in order.
-static bool has_keepdim_reduction(MlirOperation module) {
-  KilnOpList generics = kiln_collect(module, "linalg.generic");
-  bool found = false;
-  KILN_EACH (op, generics)
-    found |=
-        mlirOperationGetNumResults(*op) == 1 && !kiln_linalg_is_parallel(*op) &&
-        !mlirAffineMapIsProjectedPermutation(kiln_linalg_map(*op, kiln_linalg_input_count(*op)));
-  free(generics.items);
-  return found;
-}
-
 KilnStatus kiln_bufferize_host(const KilnPassCall *call) {
   if (!host_has_tensors(call->root))
     return KILN_OK;
@@ -51,8 +39,6 @@ KilnStatus kiln_bufferize_host(const KilnPassCall *call) {
   // Upstream can't bufferize the affine dialect's loops and branches.
   if (has_affine_tensors(call->root))
     KILN_TRY(kiln_run_passes(call, "lower-affine"));
-  if (has_keepdim_reduction(call->root))
-    KILN_TRY(kiln_run_passes(call, "linalg-fold-unit-extent-dims"));
   if (call->environment->on_cpu)
     KILN_TRY(kiln_run_passes(call, "kiln-call-packers"));
   return kiln_run_passes(call, "kiln-gather-tiles,kiln-fuse-tensors,"

@@ -131,7 +131,7 @@ static void build_loops(Loops *loops) {
   int open = 0;
   for (int loop = 0, source, dim; loop < loops->count; loop++) {
     kiln_linalg_extent_source(loops->op, loop, &source, &dim);
-    begins[loop] = kiln_index(b, 0);
+    begins[loop] = loops->indices[loop] = kiln_index(b, 0);
     ends[loop] = kiln_build_layout_values(b, kiln_operand(loops->op, source)).sizes[dim];
   }
   for (int place = 0; place < loops->count; place++) {

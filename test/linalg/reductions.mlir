@@ -115,3 +115,34 @@ func.func @fused_update(%x: tensor<5xi32>, %acc: tensor<5xi32>, %y: tensor<5x7xi
   } -> tensor<5xi32>
   return %r : tensor<5xi32>
 }
+
+// INPUT: x = rand(3, 40000); sums = np.ones(3); lows = np.zeros(3) - [1, 2, 3]
+// NUMPY: 1 + (x * x).sum(1), np.minimum(x.min(1), lows)
+func.func @two_outputs(%x: tensor<3x40000xf32>, %sums: tensor<3xf32>, %lows: tensor<3xf32>) -> (tensor<3xf32>, tensor<3xf32>) {
+  %r:2 = linalg.generic {indexing_maps = [#id, #row, #row], iterator_types = ["parallel", "reduction"]}
+      ins(%x : tensor<3x40000xf32>) outs(%sums, %lows : tensor<3xf32>, tensor<3xf32>) {
+  ^bb0(%a: f32, %sum: f32, %low: f32):
+    %square = arith.mulf %a, %a : f32
+    %s = arith.addf %sum, %square : f32
+    %l = arith.minimumf %a, %low : f32
+    linalg.yield %s, %l : f32, f32
+  } -> (tensor<3xf32>, tensor<3xf32>)
+  return %r#0, %r#1 : tensor<3xf32>, tensor<3xf32>
+}
+
+// INPUT: x = rand(300, 400); x[123, 45] = x[200, 1] = 5; best = -np.inf
+// NUMPY: 5, 123 + 45
+func.func @argmax_of_all(%x: tensor<?x?xf32>, %best: tensor<f32>, %at: tensor<index>) -> (tensor<f32>, tensor<index>) {
+  %r:2 = linalg.generic {indexing_maps = [#id, affine_map<(i, j) -> ()>, affine_map<(i, j) -> ()>], iterator_types = ["reduction", "reduction"]}
+      ins(%x : tensor<?x?xf32>) outs(%best, %at : tensor<f32>, tensor<index>) {
+  ^bb0(%a: f32, %b: f32, %p: index):
+    %i = linalg.index 0 : index
+    %j = linalg.index 1 : index
+    %k = arith.addi %i, %j : index
+    %better = arith.cmpf ogt, %a, %b : f32
+    %m = arith.select %better, %a, %b : f32
+    %q = arith.select %better, %k, %p : index
+    linalg.yield %m, %q : f32, index
+  } -> (tensor<f32>, tensor<index>)
+  return %r#0, %r#1 : tensor<f32>, tensor<index>
+}
