@@ -30,6 +30,7 @@ typedef struct {
 
 typedef KILN_LIST(KilnScheduleKnob) KilnScheduleKnobs;
 typedef struct KilnWinners KilnWinners;
+typedef struct KilnPacer KilnPacer;
 
 struct KilnSession {
   KilnIr *ir;
@@ -41,6 +42,9 @@ struct KilnSession {
   KilnMemory *memory;
   KilnMap kept; // The arrays' addresses.
   KilnVerdict fragment_order[KILN_ELEMENT_COUNT];
+  double opened_at;
+  KilnPacer *pacer;
+  double pace; // The seconds that the pacer takes at full clocks; 0 until known.
   bool has_warned_of_database;
   void (*observe)(void *observer, const KilnSighting *sighting);
   void *observer;
@@ -109,6 +113,15 @@ void kiln_context_pack(KilnContext *context, const KilnPackRecord *record);
 
 // Runs the entry function, and leaves its memory allocated unless the call is timed.
 KilnStatus kiln_program_enter(KilnProgram *program, void **arguments);
+
+// The device's seconds for each of `calls` calls in a row. It leaves the device's timing on.
+KilnStatus kiln_program_time_calls(KilnProgram *program, const KilnArray *arguments, int count,
+                                   int64_t calls, double *out_seconds);
+
+// Brings an open device to the clocks that timings are taken at. It makes the pacer if it must.
+KilnStatus kiln_session_raise_clocks(KilnSession *session);
+KilnStatus kiln_pacer_create(KilnSession *session);
+void kiln_pacer_destroy(KilnSession *session);
 
 // kiln_program_time_kernels for a program on the CPU.
 KilnStatus kiln_program_time_on_cpu(KilnProgram *program, const KilnArray *arguments, int count,

@@ -8,8 +8,8 @@ enum { CALLS_AT_ONCE = 20, MIN_SAMPLES = 3, MAX_SAMPLES = 51 };
 
 // Calls that run back to back hide the cost of the timestamps. Each waits for the one before, or
 // they would overlap and flatter the figure.
-static KilnStatus time_calls(KilnProgram *program, const KilnArray *arguments, int count,
-                             int64_t calls, double *out_seconds) {
+KilnStatus kiln_program_time_calls(KilnProgram *program, const KilnArray *arguments, int count,
+                                   int64_t calls, double *out_seconds) {
   KilnDevice *device = program->module->session->device;
   KILN_TRY(kiln_device_set_timing(device, KILN_TIMING_TOTAL));
   for (int64_t call = 0; call < calls; call++) {
@@ -25,17 +25,19 @@ static KilnStatus time_calls(KilnProgram *program, const KilnArray *arguments, i
 static KilnStatus sample(KilnProgram *program, const KilnArray *arguments, int count, double budget,
                          double *out_seconds) {
   double samples[MAX_SAMPLES];
-  KILN_TRY(time_calls(program, arguments, count, 1, samples)); // Compiles the pipelines.
+  KILN_TRY(
+      kiln_program_time_calls(program, arguments, count, 1, samples)); // Compiles the pipelines.
+  KILN_TRY(kiln_session_raise_clocks(program->module->session));
   double start = kiln_now();
-  KILN_TRY(time_calls(program, arguments, count, 1, samples));
+  KILN_TRY(kiln_program_time_calls(program, arguments, count, 1, samples));
   int64_t calls =
       kiln_max(kiln_min((int64_t)(budget / 8 / (kiln_now() - start)), CALLS_AT_ONCE), 1);
-  // The first quarter of the time brings the clocks up.
+  // The first quarter of the time lets the caches and the power settle.
   while (kiln_now() - start < budget / 4)
-    KILN_TRY(time_calls(program, arguments, count, calls, samples));
+    KILN_TRY(kiln_program_time_calls(program, arguments, count, calls, samples));
   size_t taken = 0;
   while (taken < MIN_SAMPLES || (taken < MAX_SAMPLES && kiln_now() - start < budget))
-    KILN_TRY(time_calls(program, arguments, count, calls, &samples[taken++]));
+    KILN_TRY(kiln_program_time_calls(program, arguments, count, calls, &samples[taken++]));
   *out_seconds = kiln_median(samples, taken);
   return kiln_device_set_timing(program->module->session->device, KILN_TIMING_OFF);
 }

@@ -1,5 +1,7 @@
 #include "exec/exec.h"
 
+#include "support/clock.h"
+
 KilnSession *kiln_session_create(const char *device) {
   KilnSession *session = KILN_NEW(KilnSession, 1);
   *session = (KilnSession){kiln_ir_create(), device ? kiln_format("%s", device) : NULL,
@@ -28,6 +30,7 @@ void kiln_session_destroy(KilnSession *session) {
   if (!session)
     return;
   kiln_status_destroy(finish_opening(session));
+  kiln_pacer_destroy(session);
   kiln_map_clear(&session->kept, NULL);
   kiln_memory_destroy(session->memory);
   kiln_device_destroy(session->device);
@@ -56,6 +59,7 @@ KilnStatus kiln_session_get_device(KilnSession *session, KilnDevice **out_device
     const KilnDeviceInfo *info;
     KILN_TRY(kiln_session_describe_device(session, &info));
     KILN_TRY(finish_opening(session));
+    session->opened_at = kiln_now();
     kiln_memory_attach(session->memory, session->device);
     if (session->prints_launch_times)
       KILN_TRY(kiln_device_set_timing(session->device, KILN_TIMING_PRINT));

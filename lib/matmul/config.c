@@ -44,7 +44,7 @@ const KilnKnob kiln_knobs[] = {
     {"matrix_k", "depth of the cooperative matrix", AT(matrix_k), MATRIX, 256},
     {"stages", "buffers in the software pipeline", AT(stages), TILED, 4, .tried = "1/2/3"},
     {"prefetch", "turns ahead that the cache is filled", AT(prefetch), FRAGMENT,
-     KILN_COUNT(distances), distances, "0/1/2"},
+     KILN_COUNT(distances), distances, "1/2"},
     {"band", "rows of tiles that workgroups walk together", AT(band), TILED, 1024, .tried = "8/16"},
     {"split_k", "workgroups that share a tile's K", AT(split_k), ALL, 4096,
      .tried = "1/2/3/4/6/8/16/32/64/128/256"},

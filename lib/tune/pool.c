@@ -30,6 +30,7 @@ struct KilnPool {
   int job, size;
   bool shares_cores;
   char *program;
+  double pace;
   Slot slots[];
 };
 
@@ -196,7 +197,7 @@ static void grant_device(KilnPool *pool) {
     if (slot->state == WAITING && (!first || slot->since < first->since))
       first = slot;
   if (first && !count(pool, ON_DEVICE) && !(pool->shares_cores && count(pool, WORKING)))
-    tell(first, &(KilnRequest){KILN_TAKE_DEVICE}, ON_DEVICE);
+    tell(first, &(KilnRequest){KILN_TAKE_DEVICE, .pace = pool->pace}, ON_DEVICE);
 }
 
 static void bury(Slot *slot, KilnReply *reply) {
@@ -212,12 +213,13 @@ static void bury(Slot *slot, KilnReply *reply) {
 }
 
 // Takes a worker's next packet, death or timeout. True if that ends its request.
-static bool attend(Slot *slot, bool has_news) {
+static bool attend(KilnPool *pool, Slot *slot, bool has_news) {
   KilnReply *reply = &slot->progress.reply;
   if (has_news && recv(slot->socket, reply, sizeof *reply, 0) == sizeof *reply) {
     enter(slot, reply->kind == KILN_WANTS_DEVICE ? WAITING
                 : reply->kind == KILN_DONE       ? IDLE
                                                  : WORKING);
+    pool->pace = reply->kind == KILN_LEAVES_DEVICE ? reply->pace : pool->pace;
     return reply->kind == KILN_DONE;
   }
   if (!has_news && (slot->state == WAITING || kiln_now() - slot->since < slot->timeout))
@@ -242,7 +244,7 @@ KilnStatus kiln_pool_wait(KilnPool *pool, KilnProgress *out_progress) {
   bool has_polled = poll(watched, (nfds_t)pool->size, MOMENT_MS) >= 0;
   for (int i = 0; has_polled && i < pool->size && !out_progress->is_done && !status; i++) {
     Slot *slot = &pool->slots[i];
-    if (slot->state == IDLE || !attend(slot, watched[i].revents))
+    if (slot->state == IDLE || !attend(pool, slot, watched[i].revents))
       continue;
     KilnOutcome outcome = slot->progress.reply.outcome;
     bool may_be_innocent = slot->is_used && outcome >= KILN_OUTCOME_CRASH;

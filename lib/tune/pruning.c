@@ -24,7 +24,7 @@ static bool suits_form(const Case *c) {
   case KILN_FORM_SIMT:
     return c->given->form || (!c->has_matrices && !only_streams && thin > 1);
   case KILN_FORM_SHARED:
-    return c->has_matrices;
+    return c->has_matrices && (c->given->form || thin > 1);
   default:
     return c->has_matrices &&
            (c->given->form ||
@@ -58,8 +58,10 @@ static bool suits_tile(const Case *c) {
     return true;
   if (tile[!small] > 4 * tile[small] && !covers(c, small))
     return false;
-  // With work for many waves, small tiles only read the operands more often.
   int64_t ample = 128 * c->device->subgroup_size;
+  if (c->config->form == KILN_FORM_FRAGMENT && !c->given->form && tile[0] * tile[1] < 2 * ample)
+    return false;
+  // With work for many waves, small tiles only read the operands more often.
   bool could_grow = !covers(c, small) || (!covers(c, !small) && tile[!small] < 128);
   return !could_grow ||
          tile[0] * tile[1] * 8 * c->device->compute_units >=
@@ -74,7 +76,8 @@ static bool suits_depth(const Case *c) {
   if (depth % c->unit_k || depth > kiln_max(kiln_next_power_of_two(k), kiln_max(c->unit_k, 4)))
     return false;
   if (config->form == KILN_FORM_FRAGMENT)
-    return depth <= 4 * c->unit_k;
+    return depth == 2 * c->unit_k ||
+           (depth == 4 * c->unit_k && workgroups(c) <= 2 * c->device->compute_units);
   if (c->streams || depth >= k)
     return true;
   int64_t elements = (config->tile[0] + config->tile[1]) * depth;
@@ -147,11 +150,12 @@ static bool suits_split(const Case *c) {
   int64_t turns = kiln_max(kiln_ceil_div(k, config->tile_k), 1);
   if (c->given->split_k)
     return true;
-  if (split > 1 && (launched > 4 * units || k / split < SHORTEST_SPLIT || k < 512 ||
-                    kiln_ceil_div(turns, kiln_ceil_div(turns, split)) != split))
+  if (split > 1 && (launched > (c->streams ? 4 : 2) * units || k / split < SHORTEST_SPLIT ||
+                    k < 512 || kiln_ceil_div(turns, kiln_ceil_div(turns, split)) != split))
     return false;
   int64_t most = kiln_workgroup_count(c->problem, (int64_t[]){32, 32}) * kiln_max(k / 512, 1);
-  return c->given->tile[0] || c->given->tile[1] || launched >= kiln_min(units, most) / 2;
+  return c->given->tile[0] || c->given->tile[1] ||
+         launched >= kiln_min(units, most) / (c->streams ? 4 : 2);
 }
 
 static bool suits_operand(const Case *c, int side) {
@@ -175,7 +179,9 @@ static bool suits_operand(const Case *c, int side) {
 static bool suits_pipeline(const Case *c) {
   const KilnConfig *config = c->config, *given = c->given;
   bool loops = c->problem->k > config->tile_k;
-  if (!given->stages && config->stages > (config->form == KILN_FORM_FRAGMENT ? 3 : 1 + loops))
+  int64_t fewest = config->form == KILN_FORM_FRAGMENT ? 2 : 1;
+  if (!given->stages && config->stages &&
+      (config->stages < fewest || config->stages > fewest + loops))
     return false;
   return given->band || config->band <= 8 ||
          (workgroups(c) > 2 * c->device->compute_units && c->rows[0] > 8 * config->tile[0] &&

@@ -159,7 +159,7 @@ static KilnStatus note_platform(Finder *finder) {
                                             kiln_format("%s", key.driver), key.generator};
   finder->tasks->shares_cores =
       finder->options->on_cpu ||
-      kiln_device_get_info(finder->module->session->device)->kind == KILN_DEVICE_SOFTWARE;
+      kiln_session_device_info(finder->module->session)->kind == KILN_DEVICE_SOFTWARE;
   return KILN_OK;
 }
 

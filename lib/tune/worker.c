@@ -14,7 +14,8 @@
 #include <unistd.h>
 
 // A candidate is timed properly only if a first look finds it near the best.
-static const double HOPELESS = 2, CLOSE = 1.15, FIRST_CALL_SECONDS = 20e-6;
+static const double HOPELESS = 1.5, CLOSE = 1.15, SINGLE_CALL_SECONDS = 20e-6;
+enum { QUICKLY_CHECKED_BYTES = 4 << 20 };
 // What a call may take beyond its kernels, before that counts as work on the host.
 static const double ROUND_TRIP_SECONDS = 300e-6;
 
@@ -27,6 +28,7 @@ typedef struct {
   // A private copy of the job's file, whose arguments the candidates get.
   char *copy;
   KilnArray arguments[KILN_JOB_ARRAYS];
+  KILN_LIST(KilnArray) kept;
 } Worker;
 
 static void say(const KilnReply *reply) {
@@ -38,15 +40,17 @@ static bool hear(KilnRequest *out_request) {
   return recv(KILN_WORKER_SOCKET, out_request, sizeof *out_request, 0) == sizeof *out_request;
 }
 
-static void take_device(void) {
+static void take_device(const Worker *w) {
   KilnRequest granted;
   say(&(KilnReply){KILN_WANTS_DEVICE});
   if (!hear(&granted))
     _exit(1);
+  w->session->pace = granted.pace;
 }
 
-static void leave_device(void) {
-  say(&(KilnReply){KILN_LEAVES_DEVICE});
+static KilnStatus leave_device(const Worker *w, KilnStatus status) {
+  say(&(KilnReply){KILN_LEAVES_DEVICE, .pace = w->session->pace});
+  return status;
 }
 
 static KilnArray region_in(const char *file, const KilnJobArray *stored) {
@@ -54,8 +58,9 @@ static KilnArray region_in(const char *file, const KilnJobArray *stored) {
 }
 
 static void drop_job(Worker *w) {
-  for (void *kept; (kept = kiln_map_any(&w->session->kept));)
-    kiln_session_release(w->session, &(KilnArray){.data = kept});
+  KILN_EACH (kept, w->kept)
+    kiln_session_release(w->session, kept);
+  w->kept.count = 0;
   if (w->copy)
     munmap(w->copy, w->job.size);
   kiln_job_unmap(&w->job);
@@ -71,6 +76,11 @@ static KilnStatus open_job(Worker *w) {
   return KILN_OK;
 }
 
+static KilnStatus keep(Worker *w, const KilnArray *array) {
+  KILN_APPEND(w->kept, *array);
+  return kiln_session_keep(w->session, array);
+}
+
 // Each output's first values stay on the device too, to be copied over it before each check.
 static KilnStatus keep_arguments(Worker *w) {
   const KilnJobHeader *header = w->job.header;
@@ -79,10 +89,10 @@ static KilnStatus keep_arguments(Worker *w) {
     KilnArray region = region_in(w->copy, stored), first = region_in((const char *)header, stored);
     w->arguments[i] = stored->array;
     w->arguments[i].data = (char *)region.data + stored->first_element;
-    KILN_TRY(kiln_session_keep(w->session, &region));
-    KILN_TRY(kiln_session_keep(w->session, &w->arguments[i]));
+    KILN_TRY(keep(w, &region));
+    KILN_TRY(keep(w, &w->arguments[i]));
     if (stored->after != stored->before)
-      KILN_TRY(kiln_session_keep(w->session, &first));
+      KILN_TRY(keep(w, &first));
   }
   return kiln_session_wait(w->session);
 }
@@ -102,10 +112,10 @@ static KilnStatus set_up(Worker *w, uint64_t seed) {
     return kiln_error("out of host memory for the arguments");
   w->copy = copy;
   w->seed = seed;
-  take_device();
-  KilnStatus status = keep_arguments(w);
-  leave_device();
-  return status;
+  if (w->device)
+    KILN_TRY(kiln_pacer_create(w->session));
+  take_device(w);
+  return leave_device(w, keep_arguments(w));
 }
 
 static KilnStatus compile(Worker *w, const char *config, KilnProgram **out_program) {
@@ -127,49 +137,57 @@ static void poison_new_memory(const Worker *w, bool on) {
     kiln_device_poison_new_buffers(w->device, on);
 }
 
-static KilnStatus call_afresh(Worker *w, KilnProgram *program, KilnArray *out_results,
-                              double *out_seconds) {
+static KilnStatus call_afresh(Worker *w, KilnProgram *program, KilnArray *out_results) {
   const KilnJobHeader *header = w->job.header;
   for (const KilnJobArray *a = header->arrays; a < header->arrays + header->argument_count; a++)
     if (a->after != a->before)
       KILN_TRY(kiln_memory_copy(w->session->memory, w->copy + a->before,
                                 kiln_job_at(&w->job, a->before), a->size));
-  if (w->device)
-    KILN_TRY(kiln_device_set_timing(w->device, KILN_TIMING_TOTAL));
-  KILN_TRY(kiln_program_call(program, w->arguments, header->argument_count, out_results));
-  KilnDeviceTimes times = {0};
-  if (w->device)
-    KILN_TRY(kiln_device_get_times(w->device, &times));
-  *out_seconds = times.kernel_seconds;
-  for (int i = 0; i < header->argument_count; i++) {
+  poison_new_memory(w, true);
+  KilnStatus status = kiln_program_call(program, w->arguments, header->argument_count, out_results);
+  poison_new_memory(w, false);
+  for (int i = 0; !status && i < header->argument_count; i++) {
     KilnArray region = region_in(w->copy, &header->arrays[i]);
-    KILN_TRY(kiln_session_fetch(w->session, &region));
+    status = kiln_session_fetch(w->session, &region);
   }
-  return w->device ? kiln_device_set_timing(w->device, KILN_TIMING_OFF) : KILN_OK;
+  return status;
 }
 
-static KilnStatus check(Worker *w, KilnProgram *program, KilnReply *reply) {
+static void judge(const Worker *w, const KilnArray *results, KilnReply *reply) {
   const KilnJobHeader *header = w->job.header;
-  KilnArray *results = KILN_NEW(KilnArray, header->result_count);
-  take_device();
-  poison_new_memory(w, true);
-  KilnStatus status = call_afresh(w, program, results, &reply->seconds);
-  poison_new_memory(w, false);
-  leave_device();
-  reply->error = status ? NAN : 0;
-  for (int i = 0; !status && i < header->argument_count; i++)
+  reply->error = 0;
+  for (int i = 0; i < header->argument_count; i++)
     kiln_judge_region(&w->job, i, w->copy + header->arrays[i].before, reply);
   for (int i = 0; i < header->result_count; i++) {
     const KilnArray *expected = &header->arrays[header->argument_count + i].array;
-    if (!status &&
-        memcmp(results[i].sizes, expected->sizes, sizeof(int64_t) * (size_t)expected->rank) != 0)
+    if (memcmp(results[i].sizes, expected->sizes, sizeof(int64_t) * (size_t)expected->rank) != 0)
       kiln_reply_fail(reply, KILN_OUTCOME_WRONG, "result %d has another shape", i + 1);
-    if (!status)
-      kiln_judge_region(&w->job, header->argument_count + i, results[i].data, reply);
-    kiln_array_destroy(&results[i]);
+    kiln_judge_region(&w->job, header->argument_count + i, results[i].data, reply);
   }
-  free(results);
-  return status;
+}
+
+static bool is_hopeless(const KilnRequest *request, double seconds) {
+  return seconds > HOPELESS * request->best_seconds + SINGLE_CALL_SECONDS;
+}
+
+static bool has_large_outputs(const KilnJobHeader *header) {
+  size_t bytes = 0;
+  for (int i = 0; i < header->argument_count + header->result_count; i++)
+    bytes += header->arrays[i].after != header->arrays[i].before ? header->arrays[i].size : 0;
+  return bytes > QUICKLY_CHECKED_BYTES;
+}
+
+// Times one call, and unless that settles the matter, makes another to be checked.
+static KilnStatus glance(Worker *w, KilnProgram *program, const KilnRequest *request,
+                         KilnArray *out_results, KilnReply *reply, bool *out_is_dropped) {
+  if (w->device) {
+    KILN_TRY(kiln_session_raise_clocks(w->session));
+    KILN_TRY(kiln_program_time_calls(program, w->arguments, w->job.header->argument_count, 1,
+                                     &reply->seconds));
+    KILN_TRY(kiln_device_set_timing(w->device, KILN_TIMING_OFF));
+  }
+  *out_is_dropped = is_hopeless(request, reply->seconds) && has_large_outputs(w->job.header);
+  return *out_is_dropped ? KILN_OK : call_afresh(w, program, out_results);
 }
 
 // A schedule could look fast by leaving its work to the host.
@@ -207,12 +225,19 @@ static KilnStatus run(Worker *w, KilnProgram *program, const KilnRequest *reques
   if (w->device)
     KILN_TRY(kiln_program_enqueue(program, w->arguments, w->job.header->argument_count));
   reply->compile_seconds = kiln_now() - started;
-  KILN_TRY(check(w, program, reply));
-  if (reply->outcome || reply->seconds > HOPELESS * request->best_seconds + FIRST_CALL_SECONDS)
-    return KILN_OK;
-  take_device();
-  KilnStatus status = measure(w, program, request, &reply->seconds);
-  leave_device();
+  KilnArray *results = KILN_NEW(KilnArray, signature->result_count);
+  bool is_dropped = false;
+  take_device(w);
+  KilnStatus status = leave_device(w, glance(w, program, request, results, reply, &is_dropped));
+  if (!status && !is_dropped)
+    judge(w, results, reply);
+  for (int i = 0; i < signature->result_count; i++)
+    kiln_array_destroy(&results[i]);
+  free(results);
+  if (status || reply->outcome || is_hopeless(request, reply->seconds))
+    return status;
+  take_device(w);
+  status = leave_device(w, measure(w, program, request, &reply->seconds));
   if (!status && !(reply->seconds > 0 && isfinite(reply->seconds)))
     kiln_reply_fail(reply, KILN_OUTCOME_NO_TIME, "it took no time on the device");
   return status;

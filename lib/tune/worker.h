@@ -27,6 +27,7 @@ typedef struct {
   uint64_t seed;       // Names the job's data, and changes with it.
   double best_seconds; // A candidate that is far slower is timed only briefly. NaN: never.
   double time_budget;
+  double pace; // As in KilnSession, from the workers that know it.
   char config[2048];
 } KilnRequest;
 
@@ -34,6 +35,7 @@ typedef struct {
   enum { KILN_WANTS_DEVICE, KILN_LEAVES_DEVICE, KILN_DONE } kind;
   KilnOutcome outcome;
   double seconds, error, compile_seconds;
+  double pace;
   char message[2048];
 } KilnReply;
 

@@ -36,7 +36,9 @@ static void draw_bar(KilnProgressDisplay *display, const KilnTuneEvent *event) {
 
 static void print_result(const char *label, const KilnTuningRecord *r) {
   printf("%s%s: ", label, *r->config ? r->config : "default");
-  if (strcmp(r->outcome, "ok") == 0)
+  if (strcmp(r->outcome, "ok") == 0 && isnan(r->error))
+    printf("dropped unchecked, %.2f us\n", 1e6 * r->seconds);
+  else if (strcmp(r->outcome, "ok") == 0)
     printf("error %.2g, %.2f us\n", r->error, 1e6 * r->seconds);
   else
     printf("failed (%s): %.*s\n", r->outcome, (int)strcspn(r->message, "\n"), r->message);
