@@ -1,56 +1,82 @@
 #include "abi_device.h"
 
+#include "kernel.h"
 #include "kiln/upstream_abi.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <stdlib.h>
 #include <unistd.h>
 
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static KilnDevice *device;
-static KilnMemory *memory;
+typedef struct {
+  KilnDevice *device;
+  jmp_buf on_failure;
+  KilnStatus failure;
+} Call;
 
-// Exit handlers would unload modules through a device that has just failed.
-static void exit_on_error(KilnStatus status) {
-  if (!status)
-    return;
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static KilnDevice *shared_device;
+static _Thread_local Call *current_call;
+
+static void run_until_failure(Call *call, void (*run)(void *user), void *user) {
+  if (!setjmp(call->on_failure))
+    run(user);
+}
+
+KilnStatus kiln_upstream_abi_call(KilnDevice *device, void (*run)(void *user), void *user) {
+  Call call = {device}, *outer = current_call;
+  current_call = &call;
+  run_until_failure(&call, run, user);
+  current_call = outer;
+  return call.failure;
+}
+
+void kiln_upstream_abi_use_device(KilnDevice *device) {
+  kiln_abi_lock();
+  shared_device = device;
+  kiln_abi_unlock();
+}
+
+void kiln_abi_lock(void) {
+  pthread_mutex_lock(&lock);
+}
+
+void kiln_abi_unlock(void) {
+  pthread_mutex_unlock(&lock);
+}
+
+KilnStatus kiln_abi_get_device(KilnDevice **out_device) {
+  *out_device = current_call ? current_call->device : NULL;
+  if (!*out_device && !shared_device)
+    KILN_TRY(kiln_device_create(NULL, &shared_device));
+  *out_device = *out_device ? *out_device : shared_device;
+  return KILN_OK;
+}
+
+void kiln_abi_fail(KilnStatus status) {
+  if (current_call) {
+    current_call->failure = status;
+    longjmp(current_call->on_failure, 1);
+  }
   fflush(stdout);
   fprintf(stderr, "kiln: error: %s\n", kiln_status_message(status));
+  // Exit handlers would unload modules through a device that has just failed.
   _exit(1);
-}
-
-void kiln_upstream_abi_use_device(KilnDevice *lent) {
-  pthread_mutex_lock(&lock);
-  kiln_memory_destroy(memory);
-  memory = NULL;
-  device = lent;
-  pthread_mutex_unlock(&lock);
-}
-
-KilnDevice *kiln_abi_lock(void) {
-  pthread_mutex_lock(&lock);
-  if (!device)
-    exit_on_error(kiln_device_create(NULL, &device));
-  if (!memory) {
-    memory = kiln_memory_create();
-    kiln_memory_attach(memory, device);
-  }
-  return device;
-}
-
-void kiln_abi_unlock(KilnStatus status) {
-  exit_on_error(status);
-  pthread_mutex_unlock(&lock);
 }
 
 KilnStatus kiln_abi_run(KilnKernel *kernel, const int64_t grid[3], const KilnHostBinding *bindings,
                         uint32_t count) {
   KilnLaunch launch = {{grid[0], grid[1], grid[2]}};
-  KILN_TRY(kiln_memory_acquire(memory, bindings, count, &launch.bindings));
-  KILN_TRY(kiln_kernel_launch(kernel, &launch));
-  KILN_TRY(kiln_memory_release(memory));
-  return kiln_device_wait(device);
+  KilnMemory *memory = kiln_memory_create();
+  kiln_memory_attach(memory, kernel->device);
+  KilnStatus status = kiln_memory_acquire(memory, bindings, count, &launch.bindings);
+  if (!status)
+    status = kiln_kernel_launch(kernel, &launch);
+  if (!status)
+    status = kiln_memory_release(memory);
+  kiln_memory_destroy(memory);
+  return status ? status : kiln_device_wait(kernel->device);
 }
 
 void *kiln_upstream_abi_lookup(const char *symbol) {

@@ -32,7 +32,7 @@ void mgpuModuleUnload(void *handle) {
   KILN_EACH (function, module->functions) {
     kiln_abi_lock();
     kiln_kernel_destroy((*function)->kernel);
-    kiln_abi_unlock(KILN_OK);
+    kiln_abi_unlock();
     free((*function)->name);
     free(*function);
   }
@@ -54,7 +54,7 @@ static Function *find_or_add_function(Module *module, const char *name) {
 void *mgpuModuleGetFunction(void *module, const char *name) {
   kiln_abi_lock();
   Function *function = find_or_add_function(module, name);
-  kiln_abi_unlock(KILN_OK);
+  kiln_abi_unlock();
   return function;
 }
 
@@ -72,8 +72,8 @@ void mgpuStreamDestroy(void *stream) {
   (void)stream;
 }
 
-static KilnStatus launch(KilnDevice *device, Function *function, const int64_t grid[3],
-                         void **parameters, size_t parameter_count) {
+static KilnStatus launch(Function *function, const int64_t grid[3], void **parameters,
+                         size_t parameter_count) {
   uint32_t count = (uint32_t)(parameter_count / 2);
   if (parameter_count % 2 || (function->kernel && count != function->binding_count))
     return kiln_error("kernel '%s' must be given a pointer and a size for each memref; lower with "
@@ -82,6 +82,8 @@ static KilnStatus launch(KilnDevice *device, Function *function, const int64_t g
   if (!function->kernel) {
     KilnKernelSource source = {function->module->spirv, function->module->bytes, function->name,
                                .binding_count = count};
+    KilnDevice *device;
+    KILN_TRY(kiln_abi_get_device(&device));
     KILN_TRY(kiln_kernel_create(device, &source, &function->kernel));
     function->binding_count = count;
   }
@@ -101,6 +103,9 @@ void mgpuLaunchKernel(void *function, size_t grid_x, size_t grid_y, size_t grid_
                       void **parameters, void **extra, size_t parameter_count) {
   (void)block_x, (void)block_y, (void)block_z, (void)shared_bytes, (void)stream, (void)extra;
   int64_t grid[3] = {(int64_t)grid_x, (int64_t)grid_y, (int64_t)grid_z};
-  KilnDevice *device = kiln_abi_lock();
-  kiln_abi_unlock(launch(device, function, grid, parameters, parameter_count));
+  kiln_abi_lock();
+  KilnStatus status = launch(function, grid, parameters, parameter_count);
+  kiln_abi_unlock();
+  if (status)
+    kiln_abi_fail(status);
 }

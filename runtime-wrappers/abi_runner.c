@@ -26,7 +26,7 @@ static void drop_kernel(Manager *manager) {
     return;
   kiln_abi_lock();
   kiln_kernel_destroy(manager->kernel);
-  kiln_abi_unlock(KILN_OK);
+  kiln_abi_unlock();
   manager->kernel = NULL;
 }
 
@@ -91,9 +91,11 @@ static void bind_memref(Manager *manager, KilnSlot slot, const KilnMemrefDescrip
   }
 KILN_BIND_FUNCTIONS(DEFINE_BIND)
 
-static KilnStatus create_kernel(KilnDevice *device, Manager *manager) {
+static KilnStatus create_kernel(Manager *manager) {
   if (!manager->spirv || !manager->entry_point)
     return kiln_error("call setBinaryShader and setEntryPoint before runOnVulkan");
+  KilnDevice *device;
+  KILN_TRY(kiln_abi_get_device(&device));
   KilnSlot *slots = KILN_NEW(KilnSlot, manager->resources.count);
   for (size_t i = 0; i < manager->resources.count; i++)
     slots[i] = manager->resources.items[i].slot;
@@ -165,7 +167,13 @@ static KilnStatus run(Manager *manager) {
 
 void runOnVulkan(void *handle) {
   Manager *manager = handle;
-  KilnDevice *device = kiln_abi_lock();
-  KilnStatus status = manager->kernel ? KILN_OK : create_kernel(device, manager);
-  kiln_abi_unlock(status ? status : run(manager));
+  kiln_abi_lock();
+  KilnStatus status = manager->kernel ? KILN_OK : create_kernel(manager);
+  if (!status)
+    status = run(manager);
+  kiln_abi_unlock();
+  if (status) {
+    deinitVulkan(manager); // The caller won't get to.
+    kiln_abi_fail(status);
+  }
 }

@@ -1,5 +1,6 @@
 #include "device.h"
 
+#include "support/arguments.h"
 #include "support/integers.h"
 
 #include <inttypes.h>
@@ -131,6 +132,8 @@ static KilnStatus poison(KilnBuffer *buffer) {
 }
 
 KilnStatus kiln_buffer_create(KilnDevice *device, size_t size, KilnBuffer **out_buffer) {
+  KILN_REFUSE_NULL(device);
+  KILN_REFUSE_NULL(out_buffer);
   size_t largest = (size_t)device->adapter.info.max_allocation_bytes;
   if (size > largest)
     return kiln_error("a buffer of %zu bytes is past the %zu that '%s' can allocate", size, largest,

@@ -2,6 +2,7 @@
 
 #include "device_log.h"
 #include "mirror.h"
+#include "support/blocks.h"
 #include "support/integers.h"
 #include "support/map.h"
 
@@ -14,6 +15,7 @@ struct KilnContext {
   void *user;
   KilnMap kernels; // By image.
   KilnMap allocations, globals;
+  bool frees_foreign_memory;
   KILN_LIST(void *) temporaries;
   KilnMap live_temporaries; // Those that the program hasn't freed itself.
   KILN_LIST(size_t) loops;  // How many temporaries there were when each running loop began.
@@ -70,8 +72,8 @@ void *kiln_context_get_user(const KilnContext *context) {
 }
 
 void *kiln_context_allocate(KilnContext *context, int64_t bytes) {
-  void *data = NULL;
-  if (bytes < 0 || posix_memalign(&data, 64, (size_t)kiln_max(bytes, 1)) != 0) {
+  void *data = bytes < 0 ? NULL : kiln_block_allocate((size_t)bytes);
+  if (!data) {
     record(context, kiln_error("out of host memory for a memref of %" PRId64 " bytes", bytes));
     return NULL;
   }
@@ -80,22 +82,28 @@ void *kiln_context_allocate(KilnContext *context, int64_t bytes) {
   return data;
 }
 
-static void forget(KilnContext *context, void *data) {
-  kiln_memory_forget(context->memory, data);
-  kiln_map_remove(&context->allocations, data);
-  kiln_map_remove(&context->live_temporaries, data);
+void kiln_context_allow_foreign_memory(KilnContext *context) {
+  context->frees_foreign_memory = true;
 }
 
 void kiln_context_free(KilnContext *context, void *data) {
-  forget(context, data);
-  free(data);
+  // What upstream's lowering gives a global as its allocation.
+  const uintptr_t no_allocation = 0xdeadbeef;
+  if (!data || kiln_context_disown(context, data) ||
+      (context->frees_foreign_memory && (uintptr_t)data != no_allocation &&
+       !kiln_mirror_find(context->memory, data, (char *)data + 1)))
+    kiln_block_free(data);
+  else
+    record(context, kiln_error("memref.dealloc was given an argument, a global or freed memory"));
 }
 
 bool kiln_context_disown(KilnContext *context, void *data) {
-  bool is_owned = kiln_map_get(&context->allocations, data) != NULL;
-  if (is_owned)
-    forget(context, data);
-  return is_owned;
+  if (!kiln_map_get(&context->allocations, data))
+    return false;
+  kiln_memory_forget(context->memory, data);
+  kiln_map_remove(&context->allocations, data);
+  kiln_map_remove(&context->live_temporaries, data);
+  return true;
 }
 
 void kiln_context_free_all(KilnContext *context) {

@@ -1,6 +1,8 @@
 // Choosing, opening and closing a device.
 #include "device.h"
 
+#include "support/arguments.h"
+
 typedef struct {
   KilnVulkan vulkan;
   KilnAdapter *adapters;
@@ -23,6 +25,8 @@ static KilnStatus survey_create(bool with_lavapipe, Survey *survey) {
 }
 
 KilnStatus kiln_device_list(KilnDeviceInfo **out_infos, int *out_count) {
+  KILN_REFUSE_NULL(out_infos);
+  KILN_REFUSE_NULL(out_count);
   Survey survey = {0};
   KilnStatus status = survey_create(true, &survey);
   if (!status) {
@@ -58,6 +62,8 @@ static const KilnAdapter *select_adapter(const Survey *survey, const char *selec
 
 // Lavapipe is slow to load, so it is left out when hardware answers the request.
 static KilnStatus find_adapter(const char *selector, Survey *survey, KilnAdapter *out_adapter) {
+  if (*selector == '@')
+    return kiln_adapter_read(selector + 1, out_adapter);
   const KilnAdapter *adapter = NULL;
   if (!is_index(selector)) {
     KILN_TRY(survey_create(false, survey));
@@ -75,6 +81,7 @@ static KilnStatus find_adapter(const char *selector, Survey *survey, KilnAdapter
 }
 
 KilnStatus kiln_device_open(KilnDevice *device) {
+  KILN_REFUSE_NULL(device);
   KILN_TRY(kiln_adapter_open(&device->vk, &device->adapter, &device->handle));
   kiln_vulkan_load_device_functions(&device->vk, device->handle);
   KILN_TRY(kiln_stream_create(device));
@@ -84,6 +91,7 @@ KilnStatus kiln_device_open(KilnDevice *device) {
 }
 
 KilnStatus kiln_device_find(const char *selector, KilnDevice **out_device) {
+  KILN_REFUSE_NULL(out_device);
   if (!selector)
     selector = getenv("KILN_DEVICE");
   KilnDevice *device = KILN_NEW(KilnDevice, 1);

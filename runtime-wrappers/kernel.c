@@ -1,6 +1,7 @@
 #include "kernel.h"
 
 #include "device.h"
+#include "support/arguments.h"
 #include "support/integers.h"
 
 #include <inttypes.h>
@@ -88,6 +89,10 @@ static KilnStatus initialize(KilnKernel *kernel, const KilnKernelSource *source)
 
 KilnStatus kiln_kernel_create(KilnDevice *device, const KilnKernelSource *source,
                               KilnKernel **out_kernel) {
+  KILN_REFUSE_NULL(device);
+  KILN_REFUSE_NULL(source);
+  KILN_REFUSE_NULL(source->entry_point);
+  KILN_REFUSE_NULL(out_kernel);
   KilnKernel *kernel = KILN_NEW(KilnKernel, 1);
   *kernel = (KilnKernel){device,
                          kiln_format("%s", source->entry_point),

@@ -1,6 +1,7 @@
 // Records one dispatch.
 #include "device.h"
 #include "kernel.h"
+#include "support/arguments.h"
 #include "timing.h"
 
 #include <inttypes.h>
@@ -11,8 +12,12 @@ static KilnStatus check_launch(const KilnKernel *kernel, const KilnLaunch *launc
     if (launch->grid[dim] < 0 || launch->grid[dim] > info->max_grid[dim])
       return kiln_error("the grid has %" PRId64 " workgroups along %c; '%s' takes 0 to %" PRId64,
                         launch->grid[dim], 'x' + dim, info->name, info->max_grid[dim]);
+  if (kernel->push_bytes && !launch->push_constants)
+    return kiln_error("the launch has no push constants");
   for (uint32_t i = 0; i < kernel->binding_count; i++) {
-    const KilnBinding *binding = &launch->bindings[i];
+    const KilnBinding *binding = launch->bindings ? &launch->bindings[i] : NULL;
+    if (!binding || !binding->buffer || binding->buffer->device != kernel->device)
+      return kiln_error("buffer %u is missing, or belongs to another device", i);
     if (binding->size > (size_t)info->max_buffer_bytes)
       return kiln_error("buffer %u spans %zu bytes; '%s' binds at most %" PRId64, i, binding->size,
                         info->name, info->max_buffer_bytes);
@@ -93,5 +98,7 @@ static KilnStatus record_launch(KilnKernel *kernel, const KilnLaunch *launch) {
 }
 
 KilnStatus kiln_kernel_launch(KilnKernel *kernel, const KilnLaunch *launch) {
+  KILN_REFUSE_NULL(kernel);
+  KILN_REFUSE_NULL(launch);
   return kiln_status_add_context(record_launch(kernel, launch), "kernel '%s'", kernel->name);
 }

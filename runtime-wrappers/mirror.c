@@ -1,5 +1,7 @@
 #include "mirror.h"
 
+#include "support/arguments.h"
+
 #include <search.h>
 
 // Overlapping ranges compare equal, so a search by any address inside a range finds it.
@@ -24,6 +26,7 @@ static void destroy_mirror(void *mirror) {
 void kiln_memory_destroy(KilnMemory *memory) {
   if (!memory)
     return;
+  kiln_memory_drop_residents(memory);
   tdestroy(memory->mirrors, destroy_mirror);
   free(memory->residents.items);
   free(memory->bindings.items);
@@ -52,8 +55,10 @@ void kiln_memory_forget(KilnMemory *memory, const void *data) {
 }
 
 KilnStatus kiln_memory_track(KilnMemory *memory, void *data, size_t size, bool initialized) {
+  KILN_REFUSE_NULL(memory);
   if (!size)
     return KILN_OK;
+  KILN_REFUSE_NULL(data);
   KilnMirror range = {data, (char *)data + size, .host_current = initialized};
   for (KilnMirror *old; (old = kiln_mirror_find(memory, range.begin, range.end));) {
     if (old->begin <= range.begin && old->end >= range.end)
@@ -73,6 +78,7 @@ KilnStatus kiln_memory_track(KilnMemory *memory, void *data, size_t size, bool i
 }
 
 KilnStatus kiln_memory_access(KilnMemory *memory, const void *data, KilnAccess access) {
+  KILN_REFUSE_NULL(memory);
   KilnMirror *mirror = find_address(memory, data);
   if (!mirror)
     return KILN_OK;
@@ -101,8 +107,11 @@ KilnStatus kiln_mirror_use_on_device(KilnMemory *memory, KilnMirror *mirror, con
 }
 
 KilnStatus kiln_memory_copy(KilnMemory *memory, void *target, const void *source, size_t size) {
+  KILN_REFUSE_NULL(memory);
   if (!size)
     return KILN_OK;
+  KILN_REFUSE_NULL(target);
+  KILN_REFUSE_NULL(source);
   KilnMirror *from = find_address(memory, source), *to = find_address(memory, target);
   char *target_end = (char *)target + size;
   if (from && to && from != to && from->device_current) {

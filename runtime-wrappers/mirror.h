@@ -35,6 +35,9 @@ KilnMirror *kiln_mirror_find(KilnMemory *memory, const char *begin, const char *
 KilnStatus kiln_mirror_use_on_device(KilnMemory *memory, KilnMirror *mirror, const char *begin,
                                      const char *end, KilnAccess access);
 
+// Ends an acquire without copying anything back.
+void kiln_memory_drop_residents(KilnMemory *memory);
+
 // Where a host address lies in the buffer of its mirror.
 static inline size_t kiln_mirror_offset(const KilnMirror *mirror, const char *address) {
   return (size_t)(address - mirror->begin);

@@ -1,6 +1,7 @@
 // Turns a launch's host ranges into device bindings, and back.
 #include "mirror.h"
 
+#include "support/arguments.h"
 #include "support/integers.h"
 
 static char *begin_of(const KilnResident *resident) {
@@ -109,6 +110,8 @@ static KilnStatus acquire(KilnMemory *memory) {
   KILN_EACH (resident, memory->residents) {
     if (resident->host.begin < 0 || resident->host.end < resident->host.begin)
       return kiln_error("a memref has a negative size, or reaches before its allocation");
+    if (size_of(resident) && !resident->host.base)
+      return kiln_error("a memref has no data");
     if (size_of(resident))
       KILN_TRY(find_mirror(memory, resident, !conflicts(memory, resident, true)));
   }
@@ -123,7 +126,7 @@ static KilnStatus acquire(KilnMemory *memory) {
   return KILN_OK;
 }
 
-static void drop_residents(KilnMemory *memory) {
+void kiln_memory_drop_residents(KilnMemory *memory) {
   KILN_EACH (resident, memory->residents) {
     kiln_buffer_destroy(resident->bounce);
     kiln_buffer_destroy(resident->transient.buffer);
@@ -133,12 +136,17 @@ static void drop_residents(KilnMemory *memory) {
 
 KilnStatus kiln_memory_acquire(KilnMemory *memory, const KilnHostBinding *bindings, uint32_t count,
                                const KilnBinding **out_bindings) {
-  drop_residents(memory);
+  KILN_REFUSE_NULL(memory);
+  KILN_REFUSE_NULL(memory->device);
+  KILN_REFUSE_NULL(out_bindings);
+  if (count)
+    KILN_REFUSE_NULL(bindings);
+  kiln_memory_drop_residents(memory);
   for (uint32_t i = 0; i < count; i++)
     KILN_APPEND(memory->residents, (KilnResident){bindings[i]});
   KilnStatus status = acquire(memory);
   if (status)
-    drop_residents(memory);
+    kiln_memory_drop_residents(memory);
   *out_bindings = memory->bindings.items;
   return status;
 }
@@ -162,7 +170,8 @@ static KilnStatus write_back(KilnMemory *memory) {
 }
 
 KilnStatus kiln_memory_release(KilnMemory *memory) {
+  KILN_REFUSE_NULL(memory);
   KilnStatus status = write_back(memory);
-  drop_residents(memory);
+  kiln_memory_drop_residents(memory);
   return status;
 }

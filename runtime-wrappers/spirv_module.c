@@ -2,6 +2,8 @@
 // specification names RuntimeSpirv.
 #include "spirv_module.h"
 
+#include "support/arguments.h"
+
 #include <inttypes.h>
 
 // From the SPIR-V specification, sections 2.3 and 3.
@@ -325,6 +327,7 @@ KilnStatus kiln_spirv_module_set_block(KilnSpirvModule *module, const KilnDevice
 }
 
 KilnStatus kiln_spirv_check(const void *spirv, size_t bytes, const KilnDeviceInfo *device) {
+  KILN_REFUSE_NULL(device);
   KilnSpirvModule module;
   KilnStatus status = kiln_spirv_module_create(spirv, bytes, NULL, device, &module);
   kiln_spirv_module_destroy(&module);

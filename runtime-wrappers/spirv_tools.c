@@ -1,5 +1,6 @@
 // Validation and disassembly, by SPIRV-Tools.
 #include "kiln/runtime.h"
+#include "support/arguments.h"
 #include "support/memory.h"
 
 #include <spirv-tools/libspirv.h>
@@ -32,6 +33,8 @@ KilnStatus kiln_spirv_validate(const void *spirv, size_t bytes, int64_t vulkan_m
 }
 
 KilnStatus kiln_spirv_disassemble(const void *spirv, size_t bytes, char **out_text) {
+  KILN_REFUSE_NULL(spirv);
+  KILN_REFUSE_NULL(out_text);
   spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
   uint32_t *words = copy_words(spirv, bytes);
   spv_diagnostic diagnostic = NULL;

@@ -1,5 +1,6 @@
 #include "device.h"
 
+#include "support/arguments.h"
 #include "support/clock.h"
 #include "timing.h"
 
@@ -35,6 +36,7 @@ KilnStatus kiln_stream_create(KilnDevice *device) {
 }
 
 void kiln_stream_destroy(KilnDevice *device) {
+  kiln_copier_destroy(device->stream.copier);
   device->vk.DestroyCommandPool(device->handle, device->stream.pool, NULL);
   for (KilnBatch *batch = device->stream.batches; batch < device->stream.batches + 2; batch++) {
     device->vk.DestroyFence(device->handle, batch->fence, NULL);
@@ -46,9 +48,13 @@ void kiln_stream_destroy(KilnDevice *device) {
 }
 
 // The first failure sticks: whatever follows it would work on stale data.
-static KilnStatus check(KilnStream *stream, VkResult result) {
-  if (result < 0 && !stream->failure)
+static KilnStatus check(KilnDevice *device, VkResult result) {
+  KilnStream *stream = &device->stream;
+  if (result < 0 && !stream->failure) {
     stream->failure = result;
+    // Even on a lost device, nothing may be destroyed until this has returned.
+    device->vk.DeviceWaitIdle(device->handle);
+  }
   return kiln_vulkan_check(stream->failure, "run commands on the device");
 }
 
@@ -68,16 +74,15 @@ static KilnStatus retire(KilnDevice *device, KilnBatch *batch) {
   if (!batch->running)
     return KILN_OK;
   KilnStream *stream = &device->stream;
-  KILN_TRY(check(stream, wait_for_fence(device, batch->fence)));
-  KILN_TRY(check(stream, device->vk.ResetFences(device->handle, 1, &batch->fence)));
-  KILN_TRY(check(stream, kiln_timing_collect(device, batch)));
-  KILN_EACH (download, batch->downloads) {
-    // Upstream's ABIs don't say which buffers are constants, which lie in read-only pages.
-    const char *source = batch->staging->mapped + download->staging_offset;
-    if (memcmp(download->target, source, download->size) != 0)
-      memcpy(download->target, source, download->size);
-  }
-  if (batch->descriptor_count)
+  KILN_TRY(check(device, wait_for_fence(device, batch->fence)));
+  KILN_TRY(check(device, device->vk.ResetFences(device->handle, 1, &batch->fence)));
+  KILN_TRY(check(device, kiln_timing_collect(device, batch)));
+  // Upstream's ABIs don't say which buffers are constants, which lie in read-only pages.
+  KILN_EACH (download, batch->downloads)
+    kiln_copier_run(&stream->copier,
+                    (KilnCopy){download->target, batch->staging->mapped + download->staging_offset,
+                               download->size, .spares_equal = true});
+  if (batch->descriptor_count && batch->descriptors)
     device->vk.ResetDescriptorPool(device->handle, batch->descriptors, 0);
   batch->running = false;
   batch->command_count = batch->descriptor_count = 0;
@@ -95,22 +100,23 @@ static void record_barrier(KilnDevice *device, KilnBatch *batch, VkPipelineStage
 KilnStatus kiln_stream_submit(KilnDevice *device) {
   KilnStream *stream = &device->stream;
   KilnBatch *batch = &stream->batches[stream->current];
-  KILN_TRY(check(stream, VK_SUCCESS));
+  KILN_TRY(check(device, VK_SUCCESS));
   if (batch->running || !batch->command_count)
     return KILN_OK;
   kiln_timing_close_span(device, batch);
   if (batch->downloads.count)
     record_barrier(device, batch, VK_PIPELINE_STAGE_HOST_BIT, VK_ACCESS_HOST_READ_BIT);
-  KILN_TRY(check(stream, device->vk.EndCommandBuffer(batch->commands)));
+  KILN_TRY(check(device, device->vk.EndCommandBuffer(batch->commands)));
   VkSubmitInfo submit = {VK_STRUCTURE_TYPE_SUBMIT_INFO, .commandBufferCount = 1,
                          .pCommandBuffers = &batch->commands};
-  KILN_TRY(check(stream, device->vk.QueueSubmit(stream->queue, 1, &submit, batch->fence)));
+  KILN_TRY(check(device, device->vk.QueueSubmit(stream->queue, 1, &submit, batch->fence)));
   batch->running = true;
   stream->current ^= 1;
   return KILN_OK;
 }
 
 KilnStatus kiln_device_wait(KilnDevice *device) {
+  KILN_REFUSE_NULL(device);
   KilnStream *stream = &device->stream;
   KILN_TRY(kiln_stream_submit(device));
   KILN_TRY(retire(device, &stream->batches[stream->current]));
@@ -124,7 +130,7 @@ void kiln_device_serialize(KilnDevice *device) {
 static KilnStatus make_room(KilnDevice *device, const KilnCommand *command) {
   KilnStream *stream = &device->stream;
   KilnBatch *batch = &stream->batches[stream->current];
-  KILN_TRY(check(stream, VK_SUCCESS));
+  KILN_TRY(check(device, VK_SUCCESS));
   if (batch->command_count == KILN_BATCH_COMMANDS ||
       batch->descriptor_count + command->descriptor_count > KILN_BATCH_DESCRIPTORS ||
       batch->staging_used + command->staging_bytes > KILN_STAGING_BYTES)
@@ -137,8 +143,8 @@ static KilnStatus make_room(KilnDevice *device, const KilnCommand *command) {
     return KILN_OK;
   VkCommandBufferBeginInfo begin = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, NULL,
                                     VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
-  KILN_TRY(check(stream, device->vk.BeginCommandBuffer(batch->commands, &begin)));
-  return check(stream, kiln_timing_begin_batch(device, batch));
+  KILN_TRY(check(device, device->vk.BeginCommandBuffer(batch->commands, &begin)));
+  return check(device, kiln_timing_begin_batch(device, batch));
 }
 
 static bool has_hazard(const KilnStream *stream, const KilnCommand *command) {

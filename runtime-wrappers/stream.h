@@ -2,6 +2,7 @@
 #ifndef KILN_RUNTIME_STREAM_H
 #define KILN_RUNTIME_STREAM_H
 
+#include "copier.h"
 #include "kiln/runtime.h"
 #include "support/memory.h"
 #include "vulkan_api.h"
@@ -41,6 +42,7 @@ typedef struct {
   VkCommandPool pool;
   KilnBatch batches[2];
   int current;
+  KilnCopier *copier;
   // Counts barriers. A buffer last used in an earlier epoch needs no new one.
   uint64_t epoch;
   bool barrier_wanted;

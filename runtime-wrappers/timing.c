@@ -2,6 +2,7 @@
 
 #include "device.h"
 #include "kernel.h"
+#include "support/arguments.h"
 #include "support/clock.h"
 
 enum { TIMESTAMPS = 2 * KILN_BATCH_COMMANDS };
@@ -85,6 +86,7 @@ KilnStatus kiln_timing_print_launch(KilnDevice *device) {
 }
 
 KilnStatus kiln_device_set_timing(KilnDevice *device, KilnTiming timing) {
+  KILN_REFUSE_NULL(device);
   if (timing != KILN_TIMING_OFF)
     KILN_TRY(
         kiln_status_add_context(kiln_device_require(&device->adapter.info, KILN_FEATURE_TIMESTAMPS),
@@ -101,6 +103,7 @@ KilnStatus kiln_device_set_timing(KilnDevice *device, KilnTiming timing) {
 }
 
 KilnStatus kiln_device_get_times(KilnDevice *device, KilnDeviceTimes *out_times) {
+  KILN_REFUSE_NULL(out_times);
   KILN_TRY(kiln_device_wait(device));
   *out_times = device->stream.times;
   return KILN_OK;

@@ -20,7 +20,10 @@ target_include_directories(kiln-test-runtime SYSTEM INTERFACE ${SPIRV_TOOLS_INCL
 target_link_libraries(kiln-test-runtime INTERFACE
   kiln-libstdcxx vulkan-runtime-wrappers ${SPIRV_TOOLS_LIBRARY})
 kiln_add_unit_tests(runtime kiln-test-runtime)
+find_package(Threads REQUIRED)
+kiln_add_unit_tests(api kiln-libstdcxx kiln Threads::Threads)
 add_subdirectory(unit/ukernel)
+add_subdirectory(faults)
 add_subdirectory(fuzz)
 
 configure_file(lit.site.cfg.py.in lit.site.cfg.py @ONLY)

@@ -2,17 +2,21 @@
 #include "common/expected_diagnostics.h"
 #include "common/flags.h"
 #include "common/loop_flags.h"
+#include "common/target.h"
 #include "support/files.h"
 #include "support/text.h"
 
 static const char *file, *output = "-", *device, *pipeline, *config, *stage;
+static const char bytecode_magic[] = "ML\xefR";
 static bool upgrade, split_input, verify_diagnostics;
 static KilnWords pass_flags;
 static KilnLoopFlags loop_flags;
+static KilnTargetFlags target = {.threads = 1};
 static KilnOptions options = {.verify_each = true};
 
 static const KilnFlag flags[] = {
     {"o", "FILE", "where to write (standard output)", .text = &output},
+    {"e", "NAME", "keep only what this function reaches, as kiln-run does", .text = &options.entry},
     {"pass-pipeline", "TEXT", "passes to run, after any given as flags", .text = &pipeline},
     {"emit", "STAGE",
      "then lower to linalg, schedule, tiled, vector, gpu, spirv, spvasm, spv or llvm",
@@ -22,7 +26,8 @@ static const KilnFlag flags[] = {
     {"config", "KNOB=VALUE,...", "fix knobs of every contraction", .text = &config},
     {"db", "FILE", "the tuning database whose winners are used, or none",
      .text = &options.database},
-    {"device", "INDEX|NAME", "the device to compile for", .text = &device},
+    KILN_TARGET_FLAGS(target),
+    KILN_DEVICE_FLAG(device),
     KILN_LOOP_FLAGS(loop_flags),
     {"upgrade", NULL, "print the source in today's syntax, comments and all", .on = &upgrade},
     {"split-input-file", NULL, "take each part between '// -----' lines alone", .on = &split_input},
@@ -46,6 +51,8 @@ static const KilnTool tool = {
     "FILE [FLAGS]",
     "  kiln-opt layer.mlir --emit=schedule > schedule.mlir\n"
     "  kiln-opt layer.mlir --schedule=schedule.mlir --emit=spvasm\n"
+    "  kiln-opt layer.mlir --device=@card.txt --emit=spv -o layer.spv\n"
+    "  kiln-opt layer.mlir --target=cpu --emit=tiled\n"
     "  kiln-opt layer.mlir --pass-pipeline='func.func(cse),kiln-to-linalg'\n",
     flags,
     &file,
@@ -140,21 +147,29 @@ int main(int argc, char **argv) {
   kiln_check_usage(&tool, stage ? kiln_check_stage(stage) : KILN_OK);
   kiln_check_usage(&tool, kiln_status_add_context(
                               kiln_options_set_config(&options, config ? config : ""), "--config"));
+  kiln_check_usage(&tool, kiln_target_settle(&target));
   options.loop_options = kiln_loop_flags_join(&loop_flags);
   KilnSource source;
-  if (kiln_report(tool.name, kiln_source_read(file, &source), NULL))
-    return 1;
+  KilnStatus status = kiln_source_read(file, &source);
+  if (!status)
+    status = kiln_target_create_cpu(&target, &options.cpu);
+  if (status) {
+    free(source.text);
+    return kiln_report(tool.name, status, NULL);
+  }
   KilnSession *session = kiln_session_create(device);
   KilnText result;
   kiln_text_open(&result);
   bool succeeded =
-      split_input ? process_parts(session, &source, result.file)
-                  : kiln_report(tool.name, process(session, &source, result.file), &source) == 0;
+      split_input && strncmp(source.text, bytecode_magic, 4) != 0
+          ? process_parts(session, &source, result.file)
+          : kiln_report(tool.name, process(session, &source, result.file), &source) == 0;
   char *data = kiln_text_close(&result);
   if (succeeded || strcmp(output, "-") == 0)
     succeeded &= kiln_report(tool.name, kiln_file_write(output, data, result.size), NULL) == 0;
   free(data);
   free(source.text);
   kiln_session_destroy(session);
+  kiln_cpu_destroy(options.cpu);
   return !succeeded;
 }

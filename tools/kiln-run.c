@@ -2,6 +2,7 @@
 #include "common/benchmark.h"
 #include "common/report.h"
 #include "common/results.h"
+#include "common/signals.h"
 #include "common/target.h"
 #include "common/verify.h"
 #include "kiln/bindings.h"
@@ -14,7 +15,8 @@ static bool launch_times = true;
 static bool launch_times;
 #endif
 
-static const char *file, *device, *pipeline, *config, *stage, *against, *atol_text, *rtol_text;
+static const char *file, *device, *pipeline, *config, *stage, *against, *atol_text, *rtol_text,
+    *timeout;
 static bool list_devices, list_features, benchmark, json, narrow, levels[4];
 static KilnWords inputs, library_lists, libraries;
 static KilnOptions options;
@@ -31,13 +33,11 @@ static const KilnFlag flags[] = {
     {"entry-point-result", "TYPE", "void, i32, i64 or f32: print as mlir-runner does",
      .text = &result_flags.entry_point_result},
     {"shared-libs", "A,B", "libraries with external functions", .words = &library_lists},
-    {"target", "NAME", "vulkan (the default) or cpu", .text = &target.name},
-    {"cpu_features", "NAME",
-     "host, avx2_fma, avx512_base, avx512_vnni, ..., or empty for portable C",
-     .text = &target.cpu_features},
+    KILN_TARGET_FLAGS(target),
     {"threads", "COUNT", "on the CPU; 0 is one for each core (0)", .number = &target.threads},
-    {"device", "INDEX|NAME", "the device; by default the one with the best score", .text = &device},
-    {"list-devices", NULL, "describe each device and exit", .on = &list_devices},
+    KILN_DEVICE_FLAG(device),
+    {"list-devices", NULL, "describe each device, or the one of --device, and exit",
+     .on = &list_devices},
     {"list-features", NULL, "print the device's features for lit and exit", .on = &list_features},
     {"pass-pipeline", "TEXT", "passes to run first", .text = &pipeline},
     {"schedule", "FILE", "a transform script to use instead of Kiln's plan",
@@ -52,6 +52,7 @@ static const KilnFlag flags[] = {
     {"benchmark", NULL, "time the call", .on = &benchmark},
     {"launch-times", NULL, "print three timing lines for each launch", .on = &launch_times},
     {"json", NULL, "print the benchmark as one JSON object", .on = &json},
+    {"timeout", "SECONDS", "fail if compiling and running take longer", .text = &timeout},
     {"O0", NULL, "don't optimize host code (the default if it has no loop)", .on = &levels[0]},
     {"O1", NULL, "optimize host code a little", .on = &levels[1]},
     {"O2", NULL, "optimize host code (the default otherwise)", .on = &levels[2]},
@@ -63,7 +64,9 @@ static const KilnTool tool = {
     TOOL_NAME, "FILE [FLAGS]",
     "  " TOOL_NAME " test.mlir\n"
     "  " TOOL_NAME " layer.mlir -e layer --input=@x.npy --input=64x64xf32=0.5 --output=@y.npy\n"
-    "  " TOOL_NAME " layer.mlir -e layer --input=@x.npy --input=@w.npy --benchmark\n",
+    "  " TOOL_NAME " layer.mlir -e layer --input=@x.npy --input=@w.npy --benchmark\n"
+    "  " TOOL_NAME " test.mlir --verify-against=cpu --timeout=60\n"
+    "  " TOOL_NAME " --list-devices --device=0 > card.txt\n",
     flags, &file};
 
 static KilnStatus parse_tolerance(const char *text, double *out_value) {
@@ -95,10 +98,20 @@ static KilnStatus read_flags(void) {
   KILN_APPEND(libraries, NULL);
   options.shared_libraries = libraries.items;
   options.config.narrow = narrow ? KILN_YES : 0;
+  if (timeout)
+    KILN_TRY(kiln_set_timeout(timeout));
   if (stage)
     KILN_TRY(kiln_check_stage(stage));
   return kiln_status_add_context(kiln_options_set_config(&options, config ? config : ""),
                                  "--config");
+}
+
+static KilnStatus print_device(void) {
+  KilnDevice *found;
+  KILN_TRY(kiln_device_find(device, &found));
+  kiln_device_info_print(kiln_device_get_info(found), stdout);
+  kiln_device_destroy(found);
+  return KILN_OK;
 }
 
 static KilnStatus print_devices(void) {
@@ -169,7 +182,7 @@ int main(int argc, char **argv) {
   kiln_parse_flags(&tool, argc, argv);
   kiln_check_usage(&tool, read_flags());
   if (list_devices)
-    return kiln_report(tool.name, print_devices(), NULL);
+    return kiln_report(tool.name, device ? print_device() : print_devices(), NULL);
   if (list_features)
     return kiln_report(tool.name, print_features(), NULL);
   KilnSource source;

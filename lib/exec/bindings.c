@@ -1,6 +1,7 @@
 #include "kiln/bindings.h"
 
 #include "exec/exec.h"
+#include "support/arguments.h"
 #include "support/text.h"
 
 size_t kiln_struct_size(const char *name) {
@@ -23,6 +24,8 @@ size_t kiln_struct_size(const char *name) {
 KilnStatus kiln_options_create(const char *entry, const char *config, const char *schedule,
                                const char *const *shared_libraries, KilnCpu *cpu, bool map_loops,
                                KilnOptions **out_options) {
+  KILN_REFUSE_NULL(config);
+  KILN_REFUSE_NULL(out_options);
   KilnOptions options = {.entry = entry,
                          .schedule = schedule,
                          .shared_libraries = shared_libraries,
@@ -41,6 +44,7 @@ void kiln_options_set_database(KilnOptions *options, const char *database) {
 }
 
 KilnStatus kiln_session_get_device_name(KilnSession *session, const char **out_name) {
+  KILN_REFUSE_NULL(out_name);
   KilnDevice *device;
   KILN_TRY(kiln_session_get_device(session, &device));
   *out_name = kiln_device_get_info(device)->name;
@@ -48,6 +52,7 @@ KilnStatus kiln_session_get_device_name(KilnSession *session, const char **out_n
 }
 
 KilnStatus kiln_session_list_features(KilnSession *session, char **out_lines) {
+  KILN_REFUSE_NULL(out_lines);
   KilnDevice *device;
   KILN_TRY(kiln_session_get_device(session, &device));
   const KilnDeviceInfo *info = kiln_device_get_info(device);
@@ -67,5 +72,6 @@ KilnStatus kiln_session_list_features(KilnSession *session, char **out_lines) {
 }
 
 KilnStatus kiln_session_wait(KilnSession *session) {
+  KILN_REFUSE_NULL(session);
   return session->device ? kiln_device_wait(session->device) : KILN_OK;
 }

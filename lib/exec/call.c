@@ -2,6 +2,7 @@
 #include "exec/exec.h"
 
 #include "ir/memref.h"
+#include "support/arguments.h"
 #include "support/array_match.h"
 #include "support/integers.h"
 #include "support/memref.h"
@@ -141,12 +142,23 @@ static KilnStatus run(Call *call, const KilnArray *arrays, char *returned, KilnA
   return session->device ? kiln_device_wait(session->device) : KILN_OK;
 }
 
+KilnStatus kiln_program_check_arguments(const KilnProgram *program, const KilnArray *arrays,
+                                        int count) {
+  if (!program)
+    return kiln_error("the program is null");
+  const char *entry = program->module->environment.entry;
+  if (count != program->signature.argument_count)
+    return kiln_error("@%s takes %d arguments, but was given %d", entry,
+                      program->signature.argument_count, count);
+  for (int i = 0; i < count; i++)
+    KILN_TRY(kiln_status_add_context(kiln_array_check(arrays ? &arrays[i] : NULL),
+                                     "argument %d of @%s", i + 1, entry));
+  return KILN_OK;
+}
+
 static KilnStatus call_entry(KilnProgram *program, const KilnArray *arrays, int count,
                              KilnArray *out_results) {
   const KilnSignature *signature = &program->signature;
-  if (count != signature->argument_count)
-    return kiln_error("@%s takes %d arguments, but was given %d",
-                      program->module->environment.entry, signature->argument_count, count);
   Call call = {program, program->module->session->memory, KILN_NEW(Argument, count)};
   char *returned =
       kiln_allocate((size_t)signature->result_count, sizeof call.arguments->descriptor);
@@ -165,6 +177,7 @@ static KilnStatus call_entry(KilnProgram *program, const KilnArray *arrays, int 
 
 KilnStatus kiln_program_call(KilnProgram *program, const KilnArray *arguments, int argument_count,
                              KilnArray *out_results) {
+  KILN_TRY(kiln_program_check_arguments(program, arguments, argument_count));
   int count = program->signature.result_count;
   KilnArray *results = KILN_NEW(KilnArray, count);
   KilnStatus status = call_entry(program, arguments, argument_count, results);
@@ -180,5 +193,6 @@ KilnStatus kiln_program_call(KilnProgram *program, const KilnArray *arguments, i
 
 KilnStatus kiln_program_enqueue(KilnProgram *program, const KilnArray *arguments,
                                 int argument_count) {
+  KILN_TRY(kiln_program_check_arguments(program, arguments, argument_count));
   return call_entry(program, arguments, argument_count, NULL);
 }

@@ -1,6 +1,7 @@
 // Running on the CPU: what compiled code calls there, and timing it.
 #include "exec/exec.h"
 
+#include "kiln/upstream_abi.h"
 #include "support/clock.h"
 
 void kiln_context_contract(KilnContext *context, const KilnCpuContraction *contraction) {
@@ -31,19 +32,30 @@ typedef struct {
   void **arguments;
 } Entry;
 
-static KilnStatus enter(void *user) {
+static void call_entry(void *user) {
   const Entry *entry = user;
   entry->program->entry(entry->arguments);
+}
+
+static KilnStatus enter(Entry *entry) {
+  KilnProgram *program = entry->program;
+  kiln_context_record(program->context,
+                      kiln_upstream_abi_call(program->module->session->device, call_entry, entry));
+  return kiln_context_take_status(program->context);
+}
+
+static KilnStatus enter_and_free(void *user) {
+  Entry *entry = user;
+  KilnStatus status = enter(entry);
   kiln_context_free_all(entry->program->context);
-  return kiln_context_take_status(entry->program->context);
+  return status;
 }
 
 KilnStatus kiln_program_enter(KilnProgram *program, void **arguments) {
-  if (program->timed_seconds)
-    return kiln_time_calls(enter, &(Entry){program, arguments}, program->time_budget,
-                           program->timed_seconds);
-  program->entry(arguments);
-  return kiln_context_take_status(program->context);
+  Entry entry = {program, arguments};
+  return program->timed_seconds
+             ? kiln_time_calls(enter_and_free, &entry, program->time_budget, program->timed_seconds)
+             : enter(&entry);
 }
 
 KilnStatus kiln_program_time_on_cpu(KilnProgram *program, const KilnArray *arguments, int count,

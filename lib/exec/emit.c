@@ -1,6 +1,7 @@
 // Lowers a module stage by stage, and prints a stage.
 #include "exec/exec.h"
 
+#include "support/arguments.h"
 #include "support/files.h"
 #include "support/text.h"
 
@@ -29,8 +30,12 @@ static KilnStatus print_binary(const KilnPassCall *call, MlirOperation spirv, bo
   const KilnDeviceInfo *device;
   MlirStringRef bytes;
   KILN_TRY(kiln_pass_device(call, spirv, &device));
-  KILN_TRY(kiln_serialize_spirv(call, spirv, &bytes));
-  KILN_TRY(kiln_spirv_validate(bytes.data, bytes.length, device->vulkan_minor));
+  char *location = kiln_location_text(mlirOperationGetLocation(spirv));
+  KilnStatus status = kiln_serialize_spirv(call, spirv, &bytes);
+  if (!status)
+    status = kiln_status_locate(kiln_spirv_check(bytes.data, bytes.length, device), location);
+  free(location);
+  KILN_TRY(status);
   if (!as_text) {
     kiln_write_to_file(bytes, out);
     return KILN_OK;
@@ -86,6 +91,7 @@ static size_t find_stage(const char *name) {
 }
 
 KilnStatus kiln_check_stage(const char *stage) {
+  KILN_REFUSE_NULL(stage);
   if (find_stage(stage) < KILN_COUNT(stages))
     return KILN_OK;
   KilnText text;
@@ -98,18 +104,60 @@ KilnStatus kiln_check_stage(const char *stage) {
   return status;
 }
 
-KilnStatus kiln_module_lower(KilnModule *module, const char *last) {
-  KILN_TRY(kiln_check_stage(last));
-  for (size_t stage = 0; stage <= find_stage(last) && stage < KILN_COUNT(stages); stage++)
-    if (stages[stage].pass)
-      KILN_TRY(kiln_pipeline_run(&module->environment.pipeline, stages[stage].pass, module->op));
+// Matrix kernels are laid out for one subgroup size, which a printed stage must carry with it.
+static const char subgroup_size[] = "kiln.subgroup_size";
+
+static KilnStatus note_subgroup_size(KilnModule *module) {
+  if (!kiln_find(module->op, "spirv.KHR.CooperativeMatrix*").ptr)
+    return KILN_OK;
+  const KilnDeviceInfo *device;
+  KILN_TRY(kiln_session_describe_device(module->session, &device));
+  MlirType i64 = mlirIntegerTypeGet(module->session->ir->context, 64);
+  kiln_set_attr(module->op, subgroup_size, mlirIntegerAttrGet(i64, device->subgroup_size));
   return KILN_OK;
+}
+
+static KilnStatus check_subgroup_size(KilnModule *module) {
+  MlirAttribute noted = kiln_attr(module->op, subgroup_size);
+  if (!noted.ptr || !mlirAttributeIsAInteger(noted))
+    return KILN_OK;
+  const KilnDeviceInfo *device;
+  KILN_TRY(kiln_session_describe_device(module->session, &device));
+  int size = (int)mlirIntegerAttrGetValueInt(noted);
+  return size == device->subgroup_size
+             ? KILN_OK
+             : kiln_op_error(module->op,
+                             "this was lowered for subgroups of %d threads, but '%s' has %d", size,
+                             device->name, (int)device->subgroup_size);
+}
+
+static KilnStatus lower(KilnModule *module, const char *last, bool for_printing) {
+  KILN_TRY(kiln_module_check_usable(module));
+  KILN_TRY(kiln_check_stage(last));
+  KILN_TRY(check_subgroup_size(module));
+  KilnStatus status = KILN_OK;
+  for (size_t stage = 0; !status && stage <= find_stage(last) && stage < KILN_COUNT(stages);
+       stage++) {
+    if (stages[stage].pass)
+      status = kiln_pipeline_run(&module->environment.pipeline, stages[stage].pass, module->op);
+    if (!status && for_printing && stages[stage].pass)
+      status = note_subgroup_size(module);
+  }
+  module->is_spoiled = status != KILN_OK;
+  return status;
+}
+
+KilnStatus kiln_module_lower(KilnModule *module, const char *last) {
+  return lower(module, last, false);
 }
 
 KilnStatus kiln_module_emit(KilnModule *module, const char *stage, char **out_data,
                             size_t *out_size) {
+  KILN_REFUSE_NULL(module);
+  KILN_REFUSE_NULL(out_data);
+  KILN_REFUSE_NULL(out_size);
   if (stage)
-    KILN_TRY(kiln_module_lower(module, stage));
+    KILN_TRY(lower(module, stage, true));
   size_t which = stage ? find_stage(stage) : 0;
   KilnText text;
   KilnStatus status = stages[which % KILN_COUNT(stages)].print(

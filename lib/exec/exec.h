@@ -60,6 +60,7 @@ struct KilnModule {
   KilnConfig config;
   KilnWinners *winners; // Read when first needed.
   bool is_tuned;
+  bool is_spoiled; // A pass failed, and left it half rewritten.
   KilnScheduleKnobs knobs;
   char *choices, *schedule_problem; // Set if there are such knobs.
 };
@@ -94,6 +95,12 @@ KilnStatus kiln_module_adopt(KilnSession *session, MlirOperation op, const KilnO
 // Runs the stages up to and including `last`.
 KilnStatus kiln_module_lower(KilnModule *module, const char *last);
 
+// Succeeds unless a module is null or spoiled.
+KilnStatus kiln_module_check_usable(const KilnModule *module);
+
+// Checks the host code of a module at the spirv stage.
+KilnStatus kiln_check_host_limits(MlirOperation module);
+
 // The address of a function in the user's libraries, or else Kiln's, or else the process's.
 void *kiln_module_find_symbol(const KilnModule *module, const char *symbol);
 
@@ -110,6 +117,10 @@ void kiln_dispatch_cache_destroy(KilnDispatchCache *cache);
 // What compiled code calls on the CPU, beyond kiln/context.h.
 void kiln_context_contract(KilnContext *context, const KilnCpuContraction *contraction);
 void kiln_context_pack(KilnContext *context, const KilnPackRecord *record);
+
+// Succeeds if the arrays are well formed, and as many as the program takes.
+KilnStatus kiln_program_check_arguments(const KilnProgram *program, const KilnArray *arrays,
+                                        int count);
 
 // Runs the entry function, and leaves its memory allocated unless the call is timed.
 KilnStatus kiln_program_enter(KilnProgram *program, void **arguments);

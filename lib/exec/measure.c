@@ -1,6 +1,7 @@
 // Times a program's kernels, and checks a matmul's.
 #include "exec/exec.h"
 
+#include "support/arguments.h"
 #include "support/clock.h"
 #include "support/integers.h"
 
@@ -57,6 +58,8 @@ static KilnStatus keep_all(KilnSession *session, const KilnArray *arrays, int co
 KilnStatus kiln_program_time_kernels(KilnProgram *program, const KilnArray *arguments,
                                      int argument_count, double budget_seconds,
                                      double *out_seconds) {
+  KILN_REFUSE_NULL(out_seconds);
+  KILN_TRY(kiln_program_check_arguments(program, arguments, argument_count));
   KilnSession *session = program->module->session;
   *out_seconds = 0;
   if (program->module->options.cpu)
@@ -77,6 +80,9 @@ KilnStatus kiln_program_time_kernels(KilnProgram *program, const KilnArray *argu
 
 KilnStatus kiln_program_check_matmul(KilnProgram *program, KilnMatmulData *data,
                                      bool every_element) {
+  KILN_REFUSE_NULL(program);
+  KILN_REFUSE_NULL(data);
+  KILN_REFUSE_NULL(data->reference);
   KilnSession *session = program->module->session;
   const KilnArray *c = &data->arrays[KILN_MATMUL_C];
   // An output that is only overwritten wouldn't be uploaded, so keeping it is what sends the

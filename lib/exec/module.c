@@ -2,10 +2,12 @@
 
 #include "kiln/upstream_abi.h"
 #include "matmul/build.h"
+#include "support/arguments.h"
 #include "support/files.h"
 #include "support/runner_utils.h"
 
 #include <dlfcn.h>
+#include <inttypes.h>
 
 void *kiln_module_find_symbol(const KilnModule *module, const char *symbol) {
   // Kiln's runtime must win over another Vulkan runtime, whose device would be a second one.
@@ -47,7 +49,20 @@ static KilnStatus load_schedule(KilnModule *module, const char *path) {
   return KILN_OK;
 }
 
+static KilnStatus check_options(const KilnOptions *options) {
+  if (options->opt_level < 0 || options->opt_level > 4)
+    return kiln_error("opt_level takes 0 to 4, not %d", options->opt_level);
+  for (const KilnKnob *knob = kiln_knobs; knob->name; knob++) {
+    int64_t value = *kiln_knob_value(knob, &options->config);
+    if (value < 0 || value > knob->limit)
+      return kiln_error("the config's %s takes 0 to %" PRId64 ", not %" PRId64, knob->name,
+                        knob->limit, value);
+  }
+  return KILN_OK;
+}
+
 static KilnStatus open_inputs(KilnModule *module) {
+  KILN_TRY(check_options(&module->options));
   for (const char *const *path = module->options.shared_libraries; path && *path; path++) {
     // Libraries stay loaded, since they may have left exit handlers.
     void *library = dlopen(*path, RTLD_NOW | RTLD_LOCAL);
@@ -61,6 +76,8 @@ static KilnStatus open_inputs(KilnModule *module) {
 }
 
 KilnStatus kiln_options_set_config(KilnOptions *options, const char *text) {
+  KILN_REFUSE_NULL(options);
+  KILN_REFUSE_NULL(text);
   if (!options->schedule)
     return kiln_config_parse(text, &options->config);
   options->choices = text;
@@ -96,6 +113,11 @@ KilnStatus kiln_module_adopt(KilnSession *session, MlirOperation op, const KilnO
 
 KilnStatus kiln_module_load(KilnSession *session, const char *source, size_t size, const char *name,
                             const KilnOptions *options, KilnModule **out_module) {
+  KILN_REFUSE_NULL(session);
+  KILN_REFUSE_NULL(source);
+  KILN_REFUSE_NULL(name);
+  KILN_REFUSE_NULL(options);
+  KILN_REFUSE_NULL(out_module);
   MlirOperation op;
   char *upgraded;
   KILN_TRY(kiln_ir_load(session->ir, source, size, name, &op, &upgraded));
@@ -114,8 +136,10 @@ KilnStatus kiln_module_load(KilnSession *session, const char *source, size_t siz
 
 KilnStatus kiln_module_create_matmul(KilnSession *session, const KilnMatmul *matmul,
                                      const KilnOptions *options, KilnModule **out_module) {
-  if (matmul->m < 0 || matmul->n < 0 || matmul->k < 0 || matmul->batch < 0)
-    return kiln_error("a matmul's sizes cannot be negative");
+  KILN_REFUSE_NULL(session);
+  KILN_REFUSE_NULL(options);
+  KILN_REFUSE_NULL(out_module);
+  KILN_TRY(kiln_matmul_check(matmul));
   KilnOptions with_entry = *options;
   with_entry.entry = "matmul";
   return kiln_module_adopt(session, kiln_matmul_build(session->ir->context, matmul), &with_entry,
@@ -142,10 +166,24 @@ const char *kiln_module_get_upgraded_source(const KilnModule *module) {
   return module->upgraded_source;
 }
 
+KilnStatus kiln_module_check_usable(const KilnModule *module) {
+  if (!module)
+    return kiln_error("the module is null");
+  return module->is_spoiled
+             ? kiln_error("a failed pass has left the module unusable; load it again")
+             : KILN_OK;
+}
+
 KilnStatus kiln_module_run_passes(KilnModule *module, const char *pipeline) {
+  KILN_REFUSE_NULL(pipeline);
+  KILN_TRY(kiln_module_check_usable(module));
   KilnPipelineOptions checked = module->environment.pipeline;
   checked.verify_each = true;
-  return kiln_pipeline_run(&checked, pipeline, module->op);
+  KilnStatus status = kiln_pipeline_run(&checked, pipeline, module->op);
+  KilnStatus verdict = status ? kiln_ir_verify(module->session->ir, module->op) : KILN_OK;
+  module->is_spoiled = verdict != KILN_OK;
+  kiln_status_destroy(verdict);
+  return status;
 }
 
 void kiln_print_passes(FILE *out) {

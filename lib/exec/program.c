@@ -2,6 +2,7 @@
 #include "exec/exec.h"
 
 #include "kiln/upstream_abi.h"
+#include "support/runner_utils.h"
 #include "support/text.h"
 
 static KilnStatus find_entry(KilnModule *module, MlirOperation *out_function) {
@@ -85,17 +86,26 @@ static void note_runtime_calls(KilnProgram *program) {
 }
 
 static KilnStatus connect_device(KilnProgram *program) {
-  if (!program->uses_upstream_abi && !program->syncs_host)
-    return KILN_OK;
   KilnDevice *device;
-  KILN_TRY(kiln_session_get_device(program->module->session, &device));
-  if (program->uses_upstream_abi)
-    kiln_upstream_abi_use_device(device);
-  return KILN_OK;
+  return program->uses_upstream_abi || program->syncs_host
+             ? kiln_session_get_device(program->module->session, &device)
+             : KILN_OK;
+}
+
+// Whether the code calls anything, such as malloc or a user's library, that could hand it memory.
+static bool calls_foreign_code(MlirOperation module) {
+  KILN_EACH_OP (op, kiln_body(module)) {
+    const char *name = is_external(op) ? kiln_symbol_name(op) : "llvm.";
+    if (strncmp(name, "llvm.", 5) != 0 && strncmp(name, "kiln_", 5) != 0 &&
+        !kiln_runner_util_lookup(name) && !kiln_upstream_abi_lookup(name))
+      return true;
+  }
+  return false;
 }
 
 static KilnStatus compile(KilnProgram *program) {
   KilnModule *module = program->module;
+  KILN_TRY(kiln_module_check_usable(module));
   KilnIr *ir = module->session->ir;
   if (!module->environment.entry)
     module->environment.entry = "main";
@@ -103,6 +113,7 @@ static KilnStatus compile(KilnProgram *program) {
   KILN_TRY(find_entry(module, &function));
   KILN_TRY(kiln_signature_read(function, &program->signature));
   KILN_TRY(kiln_module_lower(module, "spirv"));
+  KILN_TRY(kiln_check_host_limits(module->op));
   // Optimizing takes longer than running host code that has no loop.
   bool has_loops = false;
   KILN_EACH_OP (op, kiln_body(module->op))
@@ -128,6 +139,8 @@ static KilnStatus compile(KilnProgram *program) {
     return kiln_error("LLVM cannot link the host code");
   KILN_TRY(connect_device(program));
   program->context = kiln_context_create(module->session->memory, kiln_dispatch_dynamic, program);
+  if (calls_foreign_code(module->op))
+    kiln_context_allow_foreign_memory(program->context);
   if (kiln_lookup(module->op, KILN_CONTEXT_GLOBAL).ptr)
     *(KilnContext **)mlirExecutionEngineLookup(program->engine, kiln_string(KILN_CONTEXT_GLOBAL)) =
         program->context;
@@ -140,7 +153,8 @@ static KilnStatus compile(KilnProgram *program) {
 KilnStatus kiln_program_create(KilnModule *module, KilnProgram **out_program) {
   KilnProgram *program = KILN_NEW(KilnProgram, 1);
   program->module = module;
-  KilnStatus status = compile(program);
+  KilnStatus status =
+      out_program ? compile(program) : kiln_error("%s: out_program is null", __func__);
   if (status)
     kiln_program_destroy(program);
   else
@@ -155,8 +169,6 @@ void kiln_program_destroy(KilnProgram *program) {
   kiln_context_destroy(program->context);
   if (!mlirExecutionEngineIsNull(program->engine))
     mlirExecutionEngineDestroy(program->engine);
-  if (program->uses_upstream_abi)
-    kiln_upstream_abi_use_device(NULL);
   kiln_signature_destroy(&program->signature);
   kiln_module_destroy(program->module);
   free(program);

@@ -42,6 +42,8 @@ bool kiln_fragment_order_works(void *user, KilnElement element) {
     return *verdict == KILN_PASSED;
   // The test's own kernels ask too.
   *verdict = KILN_PASSED;
+  if (kiln_session_device_info(session)->is_absent)
+    return true;
   char *name =
       kiln_format("fragment-order/" KILN_VERSION "-%s-%s",
                   kiln_session_device_info(session)->identity, kiln_element_info(element)->name);

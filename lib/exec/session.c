@@ -1,5 +1,7 @@
 #include "exec/exec.h"
 
+#include "support/arguments.h"
+#include "support/blocks.h"
 #include "support/clock.h"
 
 KilnSession *kiln_session_create(const char *device) {
@@ -37,6 +39,7 @@ void kiln_session_destroy(KilnSession *session) {
   kiln_ir_destroy(session->ir);
   free(session->selector);
   free(session);
+  kiln_blocks_release();
 }
 
 KilnStatus kiln_session_describe_device(KilnSession *session, const KilnDeviceInfo **out_info) {
@@ -55,6 +58,8 @@ KilnStatus kiln_session_describe_device(KilnSession *session, const KilnDeviceIn
 }
 
 KilnStatus kiln_session_get_device(KilnSession *session, KilnDevice **out_device) {
+  KILN_REFUSE_NULL(session);
+  KILN_REFUSE_NULL(out_device);
   if (!session->device) {
     const KilnDeviceInfo *info;
     KILN_TRY(kiln_session_describe_device(session, &info));
@@ -84,6 +89,8 @@ void kiln_array_range(const KilnArray *array, char **out_begin, size_t *out_size
 }
 
 KilnStatus kiln_session_keep(KilnSession *session, const KilnArray *array) {
+  KILN_REFUSE_NULL(session);
+  KILN_TRY(kiln_array_check(array));
   char *begin;
   size_t size;
   kiln_array_range(array, &begin, &size);
@@ -98,6 +105,8 @@ KilnStatus kiln_session_keep(KilnSession *session, const KilnArray *array) {
 }
 
 KilnStatus kiln_session_fetch(KilnSession *session, const KilnArray *array) {
+  KILN_REFUSE_NULL(session);
+  KILN_TRY(kiln_array_check(array));
   return kiln_array_count(array)
              ? kiln_memory_access(session->memory, array->data, KILN_ACCESS_READ)
              : KILN_OK;

@@ -1,6 +1,7 @@
 // Source text or bytecode to a module.
 #include "ir/context.h"
 
+#include "support/text.h"
 #include "support/upgrade.h"
 
 #include <errno.h>
@@ -69,10 +70,21 @@ static KilnStatus parse_from_memory_file(KilnIr *ir, int file, const char *name,
   return KILN_OK;
 }
 
+// One write moves less than 2 GiB.
+static bool write_all(int file, const char *data, size_t size) {
+  for (ssize_t count; size; data += count, size -= (size_t)count)
+    if ((count = write(file, data, size)) < 0)
+      return false;
+  return true;
+}
+
 KilnStatus kiln_ir_parse(KilnIr *ir, const char *source, size_t size, const char *name,
                          MlirOperation *out_module) {
+  if (size >= 2 && (memcmp(source, "\xff\xfe", 2) == 0 || memcmp(source, "\xfe\xff", 2) == 0))
+    return kiln_error("%s is UTF-16; save it as UTF-8", name);
+  size_t mark = kiln_byte_order_mark(source, size);
   int file = memfd_create("kiln-source", MFD_CLOEXEC);
-  KilnStatus status = file >= 0 && write(file, source, size) == (ssize_t)size
+  KilnStatus status = file >= 0 && write_all(file, source + mark, size - mark)
                           ? parse_from_memory_file(ir, file, name, out_module)
                           : kiln_error("cannot load %s: %s", name, strerror(errno));
   if (file >= 0)
@@ -89,9 +101,8 @@ static long line_of(KilnStatus status, const char *name) {
 
 KilnStatus kiln_ir_load(KilnIr *ir, const char *source, size_t size, const char *name,
                         MlirOperation *out_module, char **out_upgraded) {
-  static const char byte_order_mark[] = "\xef\xbb\xbf";
-  if (size >= 3 && memcmp(source, byte_order_mark, 3) == 0)
-    source += 3, size -= 3;
+  size_t mark = kiln_byte_order_mark(source, size);
+  source += mark, size -= mark;
   *out_upgraded = NULL;
   KilnStatus as_written = kiln_ir_parse(ir, source, size, name, out_module);
   char *upgraded = as_written ? kiln_upgrade_syntax(source, size) : NULL;

@@ -1,31 +1,60 @@
 #include "kiln/array.h"
 
+#include "support/arguments.h"
+#include "support/blocks.h"
 #include "support/integers.h"
 #include "support/memory.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
-enum { ALIGNMENT = 64, BLOCK_ELEMENTS = 1024 };
+enum { ALIGNMENT = KILN_BLOCK_ALIGNMENT, BLOCK_ELEMENTS = 1024 };
 
-KilnStatus kiln_array_create(KilnElement element, int rank, const int64_t *sizes,
-                             KilnArray *out_array) {
-  if (rank > KILN_MAX_RANK)
+static KilnStatus check_shape(KilnElement element, int rank, const int64_t *sizes) {
+  if ((unsigned)element >= KILN_ELEMENT_COUNT)
+    return kiln_error("an array has the unknown element type %d", (int)element);
+  if (rank < 0 || rank > KILN_MAX_RANK)
     return kiln_error("an array has rank %d; the limit is %d", rank, KILN_MAX_RANK);
+  if (rank && !sizes)
+    return kiln_error("an array of rank %d has no sizes", rank);
+  for (int dim = 0; dim < rank; dim++)
+    if (sizes[dim] < 0)
+      return kiln_error("an array has the negative size %" PRId64, sizes[dim]);
+  return KILN_OK;
+}
+
+KilnStatus kiln_array_check(const KilnArray *array) {
+  if (!array)
+    return kiln_error("an array is null");
+  KILN_TRY(check_shape(array->element, array->rank, array->sizes));
+  double count = 1, reach = 1;
+  for (int dim = 0; dim < array->rank; dim++) {
+    count *= (double)array->sizes[dim];
+    reach += (double)(array->sizes[dim] - 1) * fabs((double)array->strides[dim]);
+  }
+  if (count > 0 && fmax(count, reach) > 0x1p56)
+    return kiln_error("an array has more elements, or longer strides, than memory can hold");
+  return count > 0 && !array->data ? kiln_error("an array has no data") : KILN_OK;
+}
+
+static KilnStatus create(KilnElement element, int rank, const int64_t *sizes, bool zeroed,
+                         KilnArray *out_array) {
+  KILN_TRY(check_shape(element, rank, sizes));
   KilnArray array = {.element = element, .rank = rank};
   // Even with a zero among them the other sizes must multiply, as callers do that in any order.
   int64_t count = 1, span = kiln_element_bytes(element);
   bool overflows = false;
   for (int dim = rank - 1; dim >= 0; dim--) {
-    if (sizes[dim] < 0)
-      return kiln_error("an array has the negative size %" PRId64, sizes[dim]);
     array.sizes[dim] = sizes[dim];
     array.strides[dim] = count;
     overflows |= __builtin_mul_overflow(span, kiln_max(sizes[dim], 1), &span);
     count *= overflows ? 0 : sizes[dim];
   }
-  // calloc leaves large arrays untouched until they are used, which aligned_alloc and memset don't.
-  char *allocation = overflows ? NULL : calloc((size_t)(count ? span : 0) + ALIGNMENT, 1);
+  size_t bytes = count ? (size_t)span : 0;
+  char *allocation = overflows ? NULL
+                     : zeroed  ? kiln_block_allocate_zeros(bytes + ALIGNMENT)
+                               : kiln_block_allocate(bytes);
   if (!allocation) {
     char *shape = kiln_array_describe(&array);
     KilnStatus status = overflows ? kiln_error("the sizes of %s multiply past 2^63 bytes", shape)
@@ -39,16 +68,26 @@ KilnStatus kiln_array_create(KilnElement element, int rank, const int64_t *sizes
   return KILN_OK;
 }
 
+KilnStatus kiln_array_create(KilnElement element, int rank, const int64_t *sizes,
+                             KilnArray *out_array) {
+  KILN_REFUSE_NULL(out_array);
+  return create(element, rank, sizes, true, out_array);
+}
+
 KilnStatus kiln_array_clone(const KilnArray *array, KilnArray *out_array) {
+  KILN_REFUSE_NULL(out_array);
+  KILN_TRY(kiln_array_check(array));
   KilnArray clone = {0};
-  KILN_TRY(kiln_array_create(array->element, array->rank, array->sizes, &clone));
+  KILN_TRY(create(array->element, array->rank, array->sizes, false, &clone));
   kiln_array_copy(array, &clone);
   *out_array = clone;
   return KILN_OK;
 }
 
 void kiln_array_destroy(KilnArray *array) {
-  free(array->allocation);
+  if (!array)
+    return;
+  kiln_block_free(array->allocation);
   *array = (KilnArray){0};
 }
 

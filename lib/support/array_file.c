@@ -1,4 +1,5 @@
 #include "support/array_file.h"
+#include "support/arguments.h"
 
 #include "kiln/array_io.h"
 #include "support/files.h"
@@ -106,21 +107,19 @@ KilnStatus kiln_array_load(const char *path, const KilnArray *raw_shape, KilnArr
 }
 
 KilnStatus kiln_array_save(const KilnArray *array, const char *path) {
-  size_t header_size = 0;
-  char *header = kiln_npy_has_extension(path) ? kiln_npy_create_header(array, &header_size) : NULL;
-  size_t size = header_size + (size_t)bytes_of(array);
-  char *contents = realloc(header, size + 1);
-  if (!contents) {
-    free(header);
-    return kiln_error("cannot write '%s': out of host memory", path);
+  KILN_REFUSE_NULL(path);
+  KILN_TRY(kiln_array_check(array));
+  KilnArray copy = {0};
+  if (!kiln_array_is_row_major(array) || array->element == KILN_I1) {
+    KILN_TRY(kiln_status_add_context(kiln_array_clone(array, &copy), "cannot write '%s'", path));
+    normalize_bools(&copy, 1);
+    array = &copy;
   }
-  KilnArray rows = *array;
-  rows.data = contents + header_size;
-  for (int64_t dim = (int64_t)rows.rank - 1, stride = 1; dim >= 0; stride *= rows.sizes[dim--])
-    rows.strides[dim] = stride;
-  kiln_array_copy(array, &rows);
-  normalize_bools(&rows, 1);
-  KilnStatus status = kiln_file_write(path, contents, size);
-  free(contents);
+  struct iovec parts[] = {{NULL}, {array->data, (size_t)bytes_of(array)}};
+  if (kiln_npy_has_extension(path))
+    parts[0].iov_base = kiln_npy_create_header(array, &parts[0].iov_len);
+  KilnStatus status = kiln_file_write_parts(path, parts, KILN_COUNT(parts));
+  free(parts[0].iov_base);
+  kiln_array_destroy(&copy);
   return status;
 }

@@ -1,4 +1,5 @@
 #include "support/array_match.h"
+#include "support/arguments.h"
 
 #include "kiln/array_io.h"
 #include "support/element_text.h"
@@ -99,6 +100,8 @@ static KilnStatus report(const Mismatches *mismatches) {
 
 KilnStatus kiln_array_compare(const KilnArray *actual, const KilnArray *expected,
                               KilnTolerance tolerance) {
+  KILN_TRY(kiln_array_check(actual));
+  KILN_TRY(kiln_array_check(expected));
   KILN_TRY(kiln_array_match_type(actual, expected));
   if (tolerance.absolute < 0)
     tolerance.absolute = default_tolerances[expected->element].absolute;

@@ -1,5 +1,6 @@
 #include "kiln/array_io.h"
 
+#include "support/arguments.h"
 #include "support/array_file.h"
 #include "support/array_match.h"
 #include "support/element_text.h"
@@ -86,6 +87,8 @@ static KilnStatus parse_with_shape(char *text, KilnArray *array) {
 }
 
 KilnStatus kiln_array_parse(const char *spec, KilnArray *out_array) {
+  KILN_REFUSE_NULL(spec);
+  KILN_REFUSE_NULL(out_array);
   if (*spec == '@')
     return kiln_array_load(spec + 1, NULL, out_array);
   char *text = kiln_format("%s", spec);

@@ -1,9 +1,11 @@
 #include "support/files.h"
 
+#include "support/clock.h"
 #include "support/memory.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -46,39 +48,68 @@ KilnStatus kiln_file_read(const char *path, char **out_data, size_t *out_size) {
   return error ? kiln_error("cannot read '%s': %s", path, strerror(error)) : KILN_OK;
 }
 
-static int write_and_close(FILE *file, const void *data, size_t size) {
+static int write_and_close(FILE *file, const struct iovec *parts, int count) {
   if (!file)
     return errno;
-  int error = fwrite(data, 1, size, file) == size ? 0 : errno;
+  int error = 0;
+  for (const struct iovec *part = parts; part < parts + count && !error; part++)
+    if (part->iov_len && fwrite(part->iov_base, 1, part->iov_len, file) != part->iov_len)
+      error = errno;
   return (file == stdout ? fflush(file) : fclose(file)) == 0 ? error : errno;
 }
 
-static int replace_file(const char *path, const struct stat *old, const void *data, size_t size) {
-  char *temporary = kiln_format("%s.%d.tmp", path, (int)gettid());
-  int error = write_and_close(fopen(temporary, "wbe"), data, size);
+static _Atomic(char *) unfinished;
+
+void kiln_file_abandon_write(void) {
+  char *temporary = atomic_exchange(&unfinished, NULL);
+  if (temporary)
+    unlink(temporary);
+}
+
+static int replace_file(const char *path, const struct stat *old, const struct iovec *parts,
+                        int count) {
+  // A name of its own, since `path` may leave no room for a suffix.
+  int folder_length = strrchr(path, '/') ? (int)(strrchr(path, '/') + 1 - path) : 0;
+  char *temporary = kiln_format("%.*s.kiln-%d-%llx.tmp", folder_length, path, (int)gettid(),
+                                (unsigned long long)(1e9 * kiln_now()));
+  bool is_announced = atomic_compare_exchange_strong(&unfinished, &(char *){NULL}, temporary);
+  int error = write_and_close(fopen(temporary, "wbxe"), parts, count);
   if (!error && ((old && chmod(temporary, old->st_mode) != 0) || rename(temporary, path) != 0))
     error = errno;
   if (error)
     unlink(temporary);
-  free(temporary);
+  // A signal handler that took the name may still be using it.
+  if (!is_announced || atomic_exchange(&unfinished, NULL))
+    free(temporary);
   return error;
 }
 
-KilnStatus kiln_file_write(const char *path, const void *data, size_t size) {
+static bool is_standard_output(const struct stat *file) {
+  struct stat output;
+  return fstat(STDOUT_FILENO, &output) == 0 && output.st_dev == file->st_dev &&
+         output.st_ino == file->st_ino;
+}
+
+KilnStatus kiln_file_write_parts(const char *path, const struct iovec *parts, int count) {
   struct stat old;
   int error;
-  if (strcmp(path, "-") == 0) {
-    error = write_and_close(stdout, data, size);
-  } else if (stat(path, &old) != 0) {
-    error = replace_file(path, NULL, data, size);
+  bool exists = stat(path, &old) == 0;
+  if (strcmp(path, "-") == 0 || (exists && is_standard_output(&old))) {
+    error = write_and_close(stdout, parts, count);
+  } else if (!exists) {
+    error = replace_file(path, NULL, parts, count);
   } else if (S_ISREG(old.st_mode)) {
     char *target = realpath(path, NULL); // A symbolic link stays a link.
-    error = target ? replace_file(target, &old, data, size) : errno;
+    error = target && access(target, W_OK) == 0 ? replace_file(target, &old, parts, count) : errno;
     free(target);
   } else {
-    error = write_and_close(fopen(path, "wbe"), data, size);
+    error = write_and_close(fopen(path, "wbe"), parts, count);
   }
   return error ? kiln_error("cannot write '%s': %s", path, strerror(error)) : KILN_OK;
+}
+
+KilnStatus kiln_file_write(const char *path, const void *data, size_t size) {
+  return kiln_file_write_parts(path, &(struct iovec){(void *)data, size}, 1);
 }
 
 char *kiln_cache_path(const char *name) {

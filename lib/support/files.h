@@ -5,6 +5,7 @@
 #include "kiln/status.h"
 
 #include <stddef.h>
+#include <sys/uio.h>
 
 // Reads `path`, or standard input for "-". The caller frees the data, which ends in an extra NUL.
 KilnStatus kiln_file_read(const char *path, char **out_data, size_t *out_size);
@@ -12,6 +13,10 @@ KilnStatus kiln_file_read(const char *path, char **out_data, size_t *out_size);
 // Writes `path`, or standard output for "-". A regular file is replaced only once the new
 // contents are whole, so a failure leaves the old one.
 KilnStatus kiln_file_write(const char *path, const void *data, size_t size);
+KilnStatus kiln_file_write_parts(const char *path, const struct iovec *parts, int count);
+
+// Removes the temporary file of a write in progress. For a signal handler that ends the process.
+void kiln_file_abandon_write(void);
 
 // Creates the path of `name` in Kiln's cache folder, making the folder. NULL if there is none.
 char *kiln_cache_path(const char *name);

@@ -1,5 +1,6 @@
 #include "kiln/matmul.h"
 
+#include "support/arguments.h"
 #include "support/memory.h"
 #include "support/random.h"
 #include "support/text.h"
@@ -64,8 +65,19 @@ static void fill_randomly(const KilnArray *array, uint64_t *random) {
   }
 }
 
+KilnStatus kiln_matmul_check(const KilnMatmul *matmul) {
+  if (!matmul || (unsigned)matmul->type >= KILN_MATMUL_TYPE_COUNT)
+    return kiln_error("the matmul is null, or has an unknown type");
+  if (matmul->m < 0 || matmul->n < 0 || matmul->k < 0 || matmul->batch < 0)
+    return kiln_error("a matmul's sizes cannot be negative");
+  return KILN_OK;
+}
+
 KilnStatus kiln_matmul_data_create(const KilnMatmul *matmul, uint64_t seed,
                                    KilnMatmulData *out_data) {
+  KILN_REFUSE_NULL(out_data);
+  *out_data = (KilnMatmulData){0};
+  KILN_TRY(kiln_matmul_check(matmul));
   *out_data = (KilnMatmulData){*matmul, .array_count = 3 + matmul->bias_relu,
                                .reference = KILN_NEW(struct KilnMatmulReference, 1)};
   out_data->reference->random = seed;
@@ -85,6 +97,8 @@ KilnStatus kiln_matmul_data_create(const KilnMatmul *matmul, uint64_t seed,
 }
 
 void kiln_matmul_data_destroy(KilnMatmulData *data) {
+  if (!data)
+    return;
   for (int i = 0; i < KILN_MATMUL_ARRAYS; i++)
     kiln_array_destroy(&data->arrays[i]);
   if (data->reference) {
@@ -253,6 +267,8 @@ static KilnStatus run_check(Checker *checker) {
 }
 
 KilnStatus kiln_matmul_data_check(KilnMatmulData *data, KilnMatmulCheck check) {
+  KILN_REFUSE_NULL(data);
+  KILN_REFUSE_NULL(data->reference);
   const KilnMatmul *matmul = &data->matmul;
   Checker checker = {data,
                      check,

@@ -9,7 +9,7 @@ static const char *skip_gap(const char *text) {
     text += strspn(text, " \t\r\n");
     if (strncmp(text, "//", 2) != 0)
       return text;
-    text = strchrnul(text, '\n');
+    text += strcspn(text, "\r\n");
   }
 }
 

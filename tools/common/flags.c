@@ -1,5 +1,7 @@
 #include "common/flags.h"
 
+#include "common/signals.h"
+
 #include <errno.h>
 #include <getopt.h>
 
@@ -74,6 +76,7 @@ static KilnStatus handle(const KilnTool *tool, int code, int count, const char *
 }
 
 void kiln_parse_flags(const KilnTool *tool, int argc, char **argv) {
+  kiln_handle_signals(tool->name);
   int count = 0;
   while (tool->flags[count].name)
     count++;

@@ -28,7 +28,7 @@ typedef struct {
   void (*print_more_help)(FILE *out);
 } KilnTool;
 
-// Exits after --help or --version, and on bad usage.
+// Starts a tool: sets its signal handlers, and exits after --help or --version and on bad usage.
 void kiln_parse_flags(const KilnTool *tool, int argc, char **argv);
 
 // If `status` is an error, prints it and exits with status 2.

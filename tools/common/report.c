@@ -1,6 +1,7 @@
 #include "common/report.h"
 
 #include "support/files.h"
+#include "support/text.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -19,7 +20,8 @@ static void quote_source(const char *diagnostic, const KilnSource *source) {
     return;
   char *rest;
   long line = strtol(diagnostic + length + 1, &rest, 10), column = strtol(rest + 1, NULL, 10);
-  const char *text = line > 0 ? source->text : NULL;
+  const char *text =
+      line > 0 ? source->text + kiln_byte_order_mark(source->text, source->size) : NULL;
   for (; text && line > 1; line--)
     text = strchr(text, '\n') ? strchr(text, '\n') + 1 : NULL;
   size_t width = text ? strcspn(text, "\r\n") : 0;

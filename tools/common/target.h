@@ -10,6 +10,18 @@ typedef struct {
   bool is_cpu; // Set by kiln_target_settle.
 } KilnTargetFlags;
 
+// The rows of a tool's flag table that set them, all but `threads`.
+#define KILN_TARGET_FLAGS(target)                                                                  \
+  {"target", "NAME", "vulkan (the default) or cpu", .text = &(target).name}, {                     \
+    "cpu_features", "NAME",                                                                        \
+        "host, avx2_fma, avx512_base, avx512_vnni, ..., or empty for portable C",                  \
+        .text = &(target).cpu_features                                                             \
+  }
+
+#define KILN_DEVICE_FLAG(selector)                                                                 \
+  {"device", "INDEX|NAME|@FILE",                                                                   \
+   "the device (the best by score), or a saved description to --emit for", .text = &(selector)}
+
 // Checks the flags, and sets `name` if it wasn't given.
 KilnStatus kiln_target_settle(KilnTargetFlags *flags);
 

@@ -47,6 +47,10 @@ void kiln_context_record(KilnContext *context, KilnStatus status);
 // Hands over the status, and lets the context run again.
 KilnStatus kiln_context_take_status(KilnContext *context);
 
+// Lets the program free memory that is neither the context's nor tracked, as one that calls a
+// library may need to.
+void kiln_context_allow_foreign_memory(KilnContext *context);
+
 // Frees all memory that the program allocated and didn't free.
 void kiln_context_free_all(KilnContext *context);
 // If `data` is one of the context's allocations, it becomes the caller's to free.

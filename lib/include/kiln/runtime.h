@@ -17,7 +17,8 @@ KilnStatus kiln_device_list(KilnDeviceInfo **out_infos, int *out_count);
 KilnStatus kiln_device_create(const char *selector, KilnDevice **out_device);
 
 // The same in two steps. Between them, only the device's description may be used, which is safe
-// while another thread opens it. Destroy the device even if opening fails.
+// while another thread opens it. Destroy the device even if opening fails. The selector "@FILE"
+// finds a device that kiln_device_info_parse reads from that file, and that can't be opened.
 KilnStatus kiln_device_find(const char *selector, KilnDevice **out_device);
 KilnStatus kiln_device_open(KilnDevice *device);
 
@@ -117,6 +118,9 @@ void kiln_device_visit_kernel_times(const KilnDevice *device,
 
 // Checks a module with SPIRV-Tools for Vulkan 1.`vulkan_minor`.
 KilnStatus kiln_spirv_validate(const void *spirv, size_t bytes, int64_t vulkan_minor);
+
+// Also checks that a device has what the module's first compute entry point needs.
+KilnStatus kiln_spirv_check(const void *spirv, size_t bytes, const KilnDeviceInfo *device);
 
 // Creates the module's assembly text, for the caller to free.
 KilnStatus kiln_spirv_disassemble(const void *spirv, size_t bytes, char **out_text);

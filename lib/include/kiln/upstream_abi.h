@@ -8,6 +8,10 @@
 // Makes these functions use `device`, until it is set to NULL, instead of opening their own.
 void kiln_upstream_abi_use_device(KilnDevice *device);
 
+// Calls `run`. On this thread these functions then use `device`, if it is set, and a failure in one
+// leaves `run` by longjmp and is returned.
+KilnStatus kiln_upstream_abi_call(KilnDevice *device, void (*run)(void *user), void *user);
+
 // Finds a function of this header, or a `_mlir_ciface_fillResource*` helper, by its name.
 void *kiln_upstream_abi_lookup(const char *symbol);
 

@@ -95,6 +95,10 @@ UNIT_TEST(bad_requests_are_errors_and_leave_the_device_usable) {
   assert_error(launch(1, a, (KilnBinding){a.buffer, 1, 4}), "buffer 1 must be non-empty and start");
   assert_error(kiln_buffer_write(a.buffer, (size_t)1 << 30, "x", 1), "buffer");
   assert_error(kiln_buffer_create(device, SIZE_MAX, &no_buffer), "can allocate");
+  assert_error(kiln_buffer_write(a.buffer, BYTES - 1, "xx", 2), "outside a buffer of 256 bytes");
+  assert_error(kiln_buffer_write(a.buffer, 0, NULL, 4), "null");
+  assert_error(kiln_buffer_copy(a.buffer, 0, a.buffer, 4, 8), "overlap");
+  assert_error(launch(1, a, (KilnBinding){NULL, 0, 4}), "buffer 1 is missing");
   assert_error(create_kernel("other", 0, &no_kernel), "other");
   assert_error(create_kernel("main", 1, &no_kernel), "invalid SPIR-V");
   assert_error(kiln_device_create("abacus", &no_device), "no Vulkan device matches 'abacus'");

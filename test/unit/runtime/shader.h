@@ -18,7 +18,17 @@ typedef struct {
   int set;    // Of binding 1.
 } Shader;
 
-// Creates the SPIR-V, for spvBinaryDestroy.
+// These two create the SPIR-V, for spvBinaryDestroy.
+static inline spv_binary assemble_text(const char *text) {
+  spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_1);
+  spv_binary binary = NULL;
+  spv_diagnostic diagnostic = NULL;
+  if (spvTextToBinary(context, text, strlen(text), &binary, &diagnostic) != SPV_SUCCESS)
+    assert_ok(kiln_error("%s", diagnostic->error));
+  spvContextDestroy(context);
+  return binary;
+}
+
 static inline spv_binary assemble(Shader shader) {
   int bytes = kiln_element_bytes(shader.element);
   bool is_float = kiln_element_is_float(shader.element);
@@ -62,12 +72,7 @@ static inline spv_binary assemble(Shader shader) {
       : bytes == 4 ? "Bitcast"
                    : "SConvert",
       is_float ? "FAdd" : "IAdd");
-  spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_1);
-  spv_binary binary = NULL;
-  spv_diagnostic diagnostic = NULL;
-  if (spvTextToBinary(context, text, strlen(text), &binary, &diagnostic) != SPV_SUCCESS)
-    assert_ok(kiln_error("%s", diagnostic->error));
-  spvContextDestroy(context);
+  spv_binary binary = assemble_text(text);
   free(text);
   return binary;
 }
