@@ -16,8 +16,12 @@ static MlirOperation next_effect(MlirOperation op) {
   return op;
 }
 
-static bool is_elementwise(MlirOperation op) {
-  if (!kiln_is_structured(op))
+// Whether `op` is elementwise, and can share a kernel with `root`.
+static bool can_join(MlirOperation op, MlirOperation root) {
+  bool is_unsigned[2];
+  // Tiling a product would make a linalg.index count from its tile, or fold it away.
+  if (!kiln_is_structured(op) ||
+      (kiln_find(op, "linalg.index").ptr && kiln_linalg_is_product_sum(root, is_unsigned)))
     return false;
   int output = kiln_linalg_input_count(op);
   if (mlirOperationGetNumOperands(op) != output + 1 ||
@@ -47,7 +51,7 @@ static MlirOperation find_init(MlirOperation root, MlirValue output) {
       mlirOperationDestroy(op);
       return copy;
     }
-    if (is_elementwise(op) && operand == kiln_linalg_input_count(op) &&
+    if (can_join(op, root) && operand == kiln_linalg_input_count(op) &&
         !kiln_linalg_reads(op, operand))
       return op;
   }
@@ -102,7 +106,7 @@ KilnFusionGroup kiln_find_fusion_group(MlirOperation root) {
     return group;
   group.init = find_init(root, output);
   MlirOperation next = next_effect(root);
-  if (!group.init.ptr || !inputs_avoid(group.init, output, false) || !is_elementwise(next) ||
+  if (!group.init.ptr || !inputs_avoid(group.init, output, false) || !can_join(next, root) ||
       !reads_in_step(next, output))
     return group;
   bool in_place = mlirValueEqual(kiln_linalg_output(next), output);

@@ -55,3 +55,28 @@ func.func @epilogue_reads_twice(%a: memref<24x24xi32>, %o: memref<24x24xi32>) {
   linalg.mul ins(%t, %t : memref<24x24xi32>, memref<24x24xi32>) outs(%o : memref<24x24xi32>)
   return
 }
+
+// The ops before and after the product both ask where they are.
+// NUMPY: np.tril(a @ b + np.arange(31))
+func.func @causal_mask(%a: tensor<20x9xi32>, %b: tensor<9x31xi32>) -> tensor<20x31xi32> {
+  %zero = arith.constant 0 : i32
+  %empty = tensor.empty() : tensor<20x31xi32>
+  %start = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]}
+      outs(%empty : tensor<20x31xi32>) {
+  ^bb0(%out: i32):
+    %j = linalg.index 1 : index
+    %column = arith.index_cast %j : index to i32
+    linalg.yield %column : i32
+  } -> tensor<20x31xi32>
+  %sums = linalg.matmul ins(%a, %b : tensor<20x9xi32>, tensor<9x31xi32>) outs(%start : tensor<20x31xi32>) -> tensor<20x31xi32>
+  %masked = linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]}
+      ins(%sums : tensor<20x31xi32>) outs(%empty : tensor<20x31xi32>) {
+  ^bb0(%sum: i32, %out: i32):
+    %i = linalg.index 0 : index
+    %j = linalg.index 1 : index
+    %is_seen = arith.cmpi ule, %j, %i : index
+    %kept = arith.select %is_seen, %sum, %zero : i32
+    linalg.yield %kept : i32
+  } -> tensor<20x31xi32>
+  return %masked : tensor<20x31xi32>
+}
