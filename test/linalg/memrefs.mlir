@@ -1,4 +1,5 @@
 // RUN: %python -m against_numpy %s
+// RUN: %python -m against_numpy %s -- --target=cpu
 
 // An input that overlaps the output is read as it was before the op.
 // NUMPY: x.T
