@@ -1,24 +1,20 @@
-"""Checks the dependence analysis on random nests against an enumeration of their iterations."""
+"""Checks the dependence analysis on random nests against an enumeration of their iterations.
+
+Running a nest would show a race only if the device happened to lose it.
+"""
 
 import itertools
 import random
 import subprocess
+
+from nest_programs import random_subscript
 
 NESTS = 2000
 rng = random.Random(7)
 
 
 def subscript():
-    """An affine expression of i and j, as MLIR text and as a function."""
-    a, b, c = rng.choice([0, 1, 1, 2, 3, 8, -1]), rng.choice([0, 0, 1, 2, -1]), rng.randint(30, 34)
-    text, divisor = f"%i * {a} + %j * {b} + {c}", rng.randint(2, 5)
-    return rng.choice(
-        [(text, lambda i, j: a * i + b * j + c)] * 4
-        + [
-            (f"({text}) mod {divisor}", lambda i, j: (a * i + b * j + c) % divisor),
-            (f"({text}) floordiv {divisor}", lambda i, j: (a * i + b * j + c) // divisor),
-        ]
-    )
+    return random_subscript(rng, 2, rng.randint(30, 34))
 
 
 def nest(number):
@@ -26,17 +22,18 @@ def nest(number):
     outer, inner = (range(rng.randint(0, 3), rng.randint(4, 10), rng.randint(1, 3)) for _ in "ij")
     write = [subscript(), subscript()]
     read = [rng.choice([index, subscript()]) for index in write]
+    places = [", ".join(index.text(["%i", "%j"]) for index in own) for own in (read, write)]
     text = f"""func.func @f{number}(%a: memref<200x200xf32>) {{
       affine.for %i = {outer.start} to {outer.stop} step {outer.step} {{
         affine.for %j = {inner.start} to {inner.stop} step {inner.step} {{
-          %x = affine.load %a[{read[0][0]}, {read[1][0]}] : memref<200x200xf32>
-          affine.store %x, %a[{write[0][0]}, {write[1][0]}] : memref<200x200xf32>
+          %x = affine.load %a[{places[0]}] : memref<200x200xf32>
+          affine.store %x, %a[{places[1]}] : memref<200x200xf32>
       }} }}
       return
     }}\n"""
 
     def touched(access, i):
-        return {tuple(index(i, j) for _, index in access) for j in inner}
+        return {tuple(index(i, j) for index in access) for j in inner}
 
     return text, not any(
         touched(write, i) & (touched(write, other) | touched(read, other))
