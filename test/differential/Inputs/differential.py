@@ -3,6 +3,7 @@
 import argparse
 import collections
 import hashlib
+import json
 import os
 import random
 import shlex
@@ -19,7 +20,7 @@ import upstream
 from kernel_programs import KernelProgram
 from linalg_programs import LinalgProgram
 from nest_programs import NestProgram
-from program import EXACT
+from program import DTYPES, EXACT
 
 FAMILIES = [LinalgProgram, KernelProgram, LinalgProgram, NestProgram]
 BATCH, TIMEOUT = 20, 300
@@ -39,32 +40,41 @@ def generate(seed):
     return FAMILIES[seed % len(FAMILIES)](seed)
 
 
-def fingerprint(program):
-    parts = [program.source().encode(), *(x.tobytes() for x in program.inputs)]
+def digest(*parts):
     return hashlib.sha256(b"".join(parts)).hexdigest()[:16]
 
 
-def recording_of(folder, program):
-    return folder / f"{program.seed}-{fingerprint(program)}.npz"
+def fingerprint(program):
+    inputs = [x.tobytes() for x in program.inputs]
+    return f"{program.seed}-{digest(program.source().encode(), *inputs)}"
 
 
-def references(programs, options):
-    if not options.replay:
+def canonical(array, data):
+    """Makes all NaNs alike, and both zeros."""
+    data = data.view(DTYPES[array.element])
+    if array.element not in EXACT:
+        return data
+    return np.where(data == data, data.astype(float) + 0.0, np.nan)
+
+
+def digests(program, outputs):
+    pairs = zip(program.outputs(), outputs, strict=True)
+    return [digest(str(x.shape).encode(), canonical(array, x).tobytes()) for array, x in pairs]
+
+
+def references(programs):
+    """Upstream's outputs for each program, or None where upstream fails."""
+    try:
         return upstream.run(programs)
-    paths = [recording_of(options.replay, program) for program in programs]
-    return [list(np.load(path).values()) for path in paths]
+    except subprocess.CalledProcessError:
+        return [None] if len(programs) == 1 else [references([x])[0] for x in programs]
 
 
 def difference(array, actual, expected):
-    """Describes how two outputs differ, if they do. All NaNs are alike, and so are both zeros."""
-    if actual.shape != expected.shape or actual.itemsize != expected.itemsize:
-        return f"{array} is {actual.dtype}{actual.shape}, not {expected.dtype}{expected.shape}"
-    actual, expected = (x.view(upstream.DTYPES[array.element]) for x in (actual, expected))
-    if array.element in EXACT:
-        actual, expected = actual.astype(float), expected.astype(float)
+    if actual.shape != expected.shape:
+        return f"its shape is {actual.shape}, not {expected.shape}"
+    actual, expected = canonical(array, actual), canonical(array, expected)
     wrong = np.argwhere((actual != expected) & ((actual == actual) | (expected == expected)))
-    if len(wrong) == 0:
-        return None
     at = tuple(wrong[0].tolist())
     first = f"{array}{list(at)} is {actual[at]}, not {expected[at]}"
     return f"{len(wrong)} of {actual.size} differ: {first}"
@@ -79,10 +89,10 @@ def ways_to_run(program):
         yield "cpu", {}, ["--target=cpu", choose(["--cpu_features=host"] * 3 + ["--cpu_features="])]
 
 
-def run_once(program, expected, folder, environment, flags):
+def run_once(program, wanted, expected, folder, environment, flags):
     """Gives a verdict and its details, and leaves in `folder` a script that repeats the run."""
     inputs = [f"--input=@in{i}.npy" for i in range(len(program.inputs))]
-    outputs = [f"--output=@out{i}.npy" for i in range(len(expected))]
+    outputs = [f"--output=@out{i}.npy" for i in range(len(wanted))]
     command = ["kiln-run", "program.mlir", *flags, *inputs, *outputs]
     environment = environment | POISONED_HEAP
     settings = [f"{name}={value}" for name, value in environment.items()]
@@ -103,9 +113,11 @@ def run_once(program, expected, folder, environment, flags):
         lines = [line for line in done.stderr.splitlines() if "remark: " not in line]
         verdict = "refused" if done.returncode == 1 else "crashed"
         return verdict, f"status {done.returncode}: " + "\n".join(lines)[:300]
-    for i, (array, wanted) in enumerate(zip(program.outputs(), expected, strict=True)):
-        if found := difference(array, np.load(folder / f"out{i}.npy"), wanted):
-            return "differed", f"output {i}: {found}"
+    found = [np.load(folder / f"out{i}.npy") for i in range(len(wanted))]
+    for i, (actual, right) in enumerate(zip(digests(program, found), wanted, strict=True)):
+        if actual != right:
+            details = expected and difference(program.outputs()[i], found[i], expected[i])
+            return "differed", f"output {i}: {details or 'it is not the recorded one'}"
     if (
         isinstance(program, NestProgram)
         and "gpu.launch" not in run([*command[:3], "--emit=linalg"]).stdout
@@ -114,8 +126,8 @@ def run_once(program, expected, folder, environment, flags):
     return "agreed", ""
 
 
-def check(program, expected, keep):
-    """Gives a family, target and verdict for each run."""
+def check(program, wanted, expected, keep):
+    """Gives a family, target and verdict for each run. `wanted` has the digests of `expected`."""
     family = type(program).__name__.removesuffix("Program").lower()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
@@ -123,7 +135,7 @@ def check(program, expected, keep):
         for i, array in enumerate(program.inputs):
             np.save(folder / f"in{i}.npy", array)
         for target, environment, flags in ways_to_run(program):
-            verdict, details = run_once(program, expected, folder, environment, flags)
+            verdict, details = run_once(program, wanted, expected, folder, environment, flags)
             if not verdict.startswith("agreed"):
                 print(
                     f"seed {program.seed}, {family} on {target}, {verdict}: {details}", flush=True
@@ -132,19 +144,33 @@ def check(program, expected, keep):
                     kept = shutil.copytree(
                         folder, keep / f"{program.seed}-{target}", dirs_exist_ok=True
                     )
-                    for i, array in enumerate(expected):
+                    for i, array in enumerate(expected or []):
                         np.save(kept / f"expected{i}.npy", array)
             yield family, target, verdict
 
 
-def run_batch(options, seeds):
+def compare(keep, seeds):
     programs, verdicts = list(map(generate, seeds)), []
-    for program, expected in zip(programs, references(programs, options), strict=True):
-        if options.record:
-            np.savez_compressed(recording_of(options.record, program), *expected)
+    for program, expected in zip(programs, references(programs), strict=True):
+        if expected is None:
+            print(f"seed {program.seed}: upstream failed", flush=True)
+            verdicts.append(("any", "upstream", "failed"))
         else:
-            verdicts += check(program, expected, options.keep)
+            verdicts += check(program, digests(program, expected), expected, keep)
     return verdicts
+
+
+def record(seeds):
+    programs = list(map(generate, seeds))
+    pairs = zip(programs, upstream.run(programs), strict=True)
+    return [(fingerprint(program), digests(program, expected)) for program, expected in pairs]
+
+
+def replay(recording, keep, seeds):
+    (program,) = map(generate, seeds)
+    if fingerprint(program) not in recording:
+        raise LookupError(f"the recording lacks seed {program.seed} as this generator makes it")
+    return list(check(program, recording[fingerprint(program)], None, keep))
 
 
 def main():
@@ -154,21 +180,23 @@ def main():
     parser.add_argument("--jobs", type=int, default=os.cpu_count())
     parser.add_argument("--keep", type=Path, metavar="FOLDER", help="save each failed run there")
     parser.add_argument(
-        "--record", type=Path, metavar="FOLDER", help="only save upstream's results"
+        "--record", type=Path, metavar="FILE", help="only save digests of upstream's results"
     )
     parser.add_argument(
-        "--replay", type=Path, metavar="FOLDER", help="use saved results, and need no mlir-opt"
+        "--replay", type=Path, metavar="FILE", help="compare with those, not with upstream"
     )
     options = parser.parse_args()
-    if options.record:
-        options.record.mkdir(parents=True, exist_ok=True)
     seeds = range(options.first, options.first + options.count)
-    size = 1 if options.replay else BATCH
-    batches = [seeds[i : i + size] for i in range(0, len(seeds), size)]
-    counts = collections.Counter()
+    job, size = record if options.record else partial(compare, options.keep), BATCH
+    if options.replay:
+        job, size = partial(replay, json.loads(options.replay.read_text()), options.keep), 1
     with ProcessPoolExecutor(options.jobs) as pool:
-        for verdicts in pool.map(partial(run_batch, options), batches):
-            counts.update(verdicts)
+        batches = pool.map(job, [seeds[i : i + size] for i in range(0, len(seeds), size)])
+        outcomes = [outcome for batch in batches for outcome in batch]
+    if options.record:
+        options.record.write_text(json.dumps(dict(outcomes)))
+        return 0
+    counts = collections.Counter(outcomes)
     for (family, target, verdict), count in sorted(counts.items()):
         print(f"{family} on {target}: {count} {verdict}")
     return int(any(not verdict.startswith("agreed") for _, _, verdict in counts))

@@ -49,7 +49,7 @@ class NestProgram(StatementProgram):
         self.scalars = [self.scalar_argument(self.element()) for _ in range(self.pick(0, 1))]
         self.written = []
         for _ in range(self.pick(1, 1, 2, 3)):
-            self.nest([], self.scalars, self.pick(1, 2, 2, 3, 3, 4), self.pick(300, 3000, 80_000))
+            self.nest([], self.scalars, self.pick(1, 2, 2, 3, 3, 4), self.pick(300, 3000, 150_000))
         blocks, threads = (
             ",".join(map(str, self.random.choices([1, 2, 3, 4], k=self.pick(1, 2, 3))))
             for _ in "bt"
@@ -86,7 +86,7 @@ class NestProgram(StatementProgram):
         ]
         trips = 0 if self.chance(0.03) else self.pick(*sizes[-5:])
         loops = [*loops, self.open_loop(loops, trips)]
-        scope, budget = [*scope, loops[-1].counter], budget / max(trips, 1)
+        scope, budget = [*scope, loops[-1].counter], budget / (loops[-1].high - loops[-1].low + 2)
         if depth > 1:
             if self.chance(0.25):
                 scope.append(self.access(loops, scope))

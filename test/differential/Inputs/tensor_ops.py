@@ -44,7 +44,12 @@ class TensorOps(LinalgBuilder):
             shape = [size + x.shape[at] * (i == at) for i, size in enumerate(shape)]
             result = self.reshaped(x, shape, max(part.bound for part in parts))
             types = f"({listed(part.type for part in parts)}) -> {result.type}"
-            self.emit(f"{result} = tensor.concat dim({at}) {listed(parts)} : {types}")
+            # Upstream's lowering takes an empty last part to be out of bounds.
+            plain = f"{result} = tensor.cast {parts[0]} : {parts[0].type} to {result.type}"
+            self.emit(
+                f"{result} = tensor.concat dim({at}) {listed(parts)} : {types}",
+                None if parts[1].shape[at] else plain,
+            )
 
     def insert(self):
         x = self.recent()
