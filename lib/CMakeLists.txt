@@ -20,5 +20,5 @@ function(kiln_hash_sources macro)
   set_property(SOURCE matmul/keys.c APPEND PROPERTY COMPILE_DEFINITIONS ${macro}="${hash}")
 endfunction()
 kiln_hash_sources(KILN_VULKAN_SOURCES codegen/*.[ch] matmul/geometry.c matmul/heuristic.c
-                  matmul/cost.c)
+                  matmul/cost.c matmul/pruning.c)
 kiln_hash_sources(KILN_CPU_SOURCES ukernel/*.[ch])

@@ -1,5 +1,6 @@
 // Chooses the knobs that the user left open. A product that is bound by bandwidth streams; any
-// other takes the design, among those that fit the device, that the cost model ranks first.
+// other takes the design, among the sound ones that fit the device, that the cost model ranks
+// first.
 #include "matmul/plan.h"
 
 #include "support/integers.h"
@@ -10,29 +11,28 @@ typedef struct {
   int64_t form, units[2], workers[2], steps, workers_k, stages;
 } Design;
 
-static const Design designs[] = {
-    {KILN_FORM_FRAGMENT, {16, 8}, {4, 2}, 2, 1, 2}, {KILN_FORM_FRAGMENT, {8, 8}, {2, 2}, 2, 1, 2},
-    {KILN_FORM_SHARED, {8, 8}, {2, 2}, 2, 1, 1},    {KILN_FORM_SHARED, {8, 8}, {2, 4}, 4, 1, 1},
-    {KILN_FORM_SHARED, {8, 6}, {2, 2}, 2, 1, 1},    {KILN_FORM_SHARED, {6, 8}, {2, 2}, 2, 1, 1},
-    {KILN_FORM_SHARED, {6, 6}, {2, 2}, 4, 1, 1},    {KILN_FORM_SHARED, {8, 4}, {2, 2}, 4, 1, 1},
-    {KILN_FORM_SHARED, {4, 8}, {2, 2}, 4, 1, 1},    {KILN_FORM_SHARED, {6, 4}, {2, 2}, 4, 1, 1},
-    {KILN_FORM_SHARED, {4, 4}, {2, 2}, 4, 1, 1},    {KILN_FORM_SHARED, {4, 4}, {2, 2}, 8, 1, 1},
-    {KILN_FORM_SHARED, {8, 2}, {4, 1}, 4, 1, 1},    {KILN_FORM_SHARED, {2, 8}, {1, 4}, 4, 1, 1},
-    {KILN_FORM_SHARED, {6, 2}, {2, 2}, 4, 1, 1},    {KILN_FORM_SHARED, {4, 2}, {2, 2}, 4, 1, 1},
-    {KILN_FORM_SHARED, {2, 4}, {2, 2}, 8, 1, 1},    {KILN_FORM_SHARED, {2, 2}, {2, 2}, 4, 1, 1},
-    {KILN_FORM_SHARED, {2, 2}, {2, 2}, 16, 1, 1},   {KILN_FORM_SHARED, {1, 4}, {1, 4}, 8, 1, 1},
-    {KILN_FORM_SHARED, {4, 1}, {4, 1}, 8, 1, 1},    {KILN_FORM_SHARED, {1, 1}, {1, 1}, 2, 1, 1},
-    {KILN_FORM_SIMT, {32, 32}, {16, 16}, 16, 1, 2}, {KILN_FORM_SIMT, {32, 16}, {16, 8}, 8, 1, 2},
-    {KILN_FORM_SIMT, {16, 32}, {8, 16}, 8, 1, 2},   {KILN_FORM_SIMT, {16, 16}, {8, 8}, 16, 2, 2},
-    {KILN_FORM_SIMT, {16, 16}, {8, 16}, 16, 1, 2},  {KILN_FORM_SIMT, {8, 16}, {4, 16}, 16, 2, 2},
-    {KILN_FORM_SIMT, {8, 8}, {8, 8}, 16, 4, 1},     {KILN_FORM_SIMT, {4, 16}, {2, 16}, 16, 4, 1},
-    {KILN_FORM_SIMT, {16, 4}, {16, 2}, 16, 4, 1},   {KILN_FORM_SIMT, {4, 4}, {4, 4}, 8, 8, 1},
-    {KILN_FORM_SIMT, {4, 4}, {4, 4}, 8, 1, 1},
+// The designs of a form are all mixes of these. Each list ends at a 0.
+typedef struct {
+  int64_t units[9], workers[7], steps[4], workers_k[5], stages[3];
+  int64_t most_sums, most_staged_words; // To a thread. Past these the driver's code is erratic.
+} Family;
+
+static const Family families[] = {
+    [KILN_FORM_SIMT] = {{4, 8, 12, 16, 24, 32, 48, 64},
+                        {1, 2, 4, 8, 16, 32},
+                        {4, 8, 16},
+                        {1, 2, 4, 8},
+                        {2, 1},
+                        64,
+                        24},
+    [KILN_FORM_SHARED] =
+        {{1, 2, 3, 4, 6, 8, 12, 16}, {1, 2, 4, 8}, {2, 4, 8}, {1, 2, 4}, {1, 2}, 128, 64},
+    [KILN_FORM_FRAGMENT] = {{16, 12, 8, 6, 4}, {1, 2, 4, 8}, {2, 4}, {1}, {2}, 128, 256},
 };
 
 // Below these sizes, tiles of the result would be mostly padding.
 enum { STREAM_ROWS = 2, STREAM_ROWS_WITHOUT_MATRICES = 4, STREAM_RESULTS = 64 };
-enum { SHORTEST_SPLIT = 128, LONG_STREAM = 8192 };
+enum { SHORTEST_SPLIT = 64, LONG_STREAM = 4096 };
 
 typedef struct {
   const KilnProblem *problem;
@@ -40,6 +40,7 @@ typedef struct {
   const KilnConfig *fixed;
   KilnConfig best;
   double best_seconds;
+  const KilnMatrixShape *shape;
   KilnStatus refusal; // Why the last config that didn't fit was refused.
 } Search;
 
@@ -73,27 +74,37 @@ static void try_stream(Search *search, int64_t threads) {
   int wide = problem->sides[KILN_RHS].rows >= problem->sides[KILN_LHS].rows;
   const KilnSide *large = &problem->sides[wide];
   int64_t run = 16 / kiln_element_bytes(large->element);
+  int64_t thin = kiln_alignment_of(problem->sides[!wide].rows, 4);
+  int64_t wave = 2 * search->device->compute_units, lanes = search->device->subgroup_size;
   // Neighbouring threads read 64 adjacent bytes of the larger operand, along whichever way it runs.
-  int64_t across = kiln_alignment_of(large->rows, large->k_major ? 2 : run);
-  int64_t workers =
-      large->k_major ? 1 : kiln_min(4 * run / across, kiln_next_power_of_two(large->rows / across));
+  // If that leaves so few tiles that K is split anyway, they read 256.
+  int64_t across = kiln_alignment_of(large->rows, large->k_major ? 2 * thin : kiln_min(run, 8));
+  bool is_scarce =
+      problem->batch * kiln_ceil_div(large->rows, 4 * run) <= wave / 4 && problem->k >= LONG_STREAM;
+  int64_t workers = large->k_major ? 1
+                                   : kiln_min((is_scarce ? 16 : 4) * run / across,
+                                              kiln_next_power_of_two(large->rows / across));
   workers = kiln_min(workers, threads);
   choose_side(&config, wide, 1, workers * across, workers);
-  choose_side(&config, !wide, 1, kiln_alignment_of(problem->sides[!wide].rows, 4), 1);
+  choose_side(&config, !wide, 1, thin, 1);
+  int64_t tiles = kiln_workgroup_count(problem, config.tile);
+  // Many long rows are quickest with a small workgroup each, and one load a turn.
+  bool has_many_rows = large->k_major && tiles >= wave && problem->k >= 8 * lanes * run;
+  if (has_many_rows)
+    threads = kiln_min(threads, 4 * lanes);
   int64_t spare = kiln_max(threads / (config.workers[0] * config.workers[1]), 1);
-  int64_t tiles = kiln_workgroup_count(problem, config.tile),
-          wave = 2 * search->device->compute_units;
-  int64_t sharers = kiln_min(spare, kiln_next_power_of_two(problem->k / (4 * run)));
-  if (large->k_major && tiles >= wave * spare / search->device->subgroup_size)
-    sharers = kiln_min(sharers, search->device->subgroup_size);
+  int64_t sharers =
+      kiln_min(spare, kiln_next_power_of_two(problem->k / ((has_many_rows ? 1 : 4) * run)));
   choose(&config.workers_k, config.tile_k ? kiln_alignment_of(config.tile_k, sharers) : sharers);
-  choose(&config.tile_k, config.workers_k * run * (large->k_major ? 4 : 1));
+  int64_t depth = has_many_rows    ? kiln_max(run / 2, 4)
+                  : large->k_major ? 4 * run
+                                   : run / (threads > 256 && run > 4 ? 2 : 1);
+  choose(&config.tile_k, config.workers_k * depth);
   choose(&config.tile_batch, kiln_max(spare / config.workers_k, 1));
   int64_t workgroups = kiln_ceil_div(tiles, config.tile_batch);
-  choose(&config.split_k,
-         workgroups > wave / 4
-             ? 1
-             : kiln_max(kiln_min(wave / workgroups, problem->k / (4 * config.tile_k)), 1));
+  int64_t splits =
+      kiln_min((is_scarce ? wave / 2 : wave) / workgroups, problem->k / (2 * config.tile_k));
+  choose(&config.split_k, workgroups > wave / 4 ? 1 : kiln_max(splits, 1));
   if (fits(search, &config))
     search->best = config;
 }
@@ -108,8 +119,10 @@ static void consider(Search *search, const KilnConfig *config) {
   }
 }
 
-static bool may_pack(const KilnSide *operand) {
-  return !operand->aligned || kiln_element_bytes(operand->element) == 1;
+static bool may_pack(const KilnSide *operand, int64_t form) {
+  return form != KILN_FORM_FRAGMENT &&
+         (!operand->aligned || kiln_element_bytes(operand->element) == 1 ||
+          (form == KILN_FORM_SIMT && operand->k_major));
 }
 
 static void consider_splits_and_packs(Search *search, const KilnConfig *base) {
@@ -121,26 +134,28 @@ static void consider_splits_and_packs(Search *search, const KilnConfig *base) {
     for (int packs = 0; packs < 4 && (!per_unit || splits > 1); packs++) {
       KilnConfig config = *base;
       choose(&config.split_k, kiln_max(splits, 1));
-      for (int side = 0; side < 2; side++)
-        choose(&config.pack[side],
-               packs >> side & 1 && may_pack(&problem->sides[side]) ? KILN_YES : KILN_NO);
-      consider(search, &config);
+      bool is_new = true;
+      for (int side = 0; side < 2; side++) {
+        is_new &= !(packs >> side & 1) ||
+                  (!base->pack[side] && may_pack(&problem->sides[side], base->form));
+        choose(&config.pack[side], packs >> side & 1 ? KILN_YES : KILN_NO);
+      }
+      if (is_new)
+        consider(search, &config);
     }
   }
 }
 
-static void try_design(Search *search, const Design *design, const KilnMatrixShape *shape) {
+static KilnConfig config_of(const Search *search, const Design *design) {
+  const KilnMatrixShape *shape = search->shape;
   const KilnProblem *problem = search->problem;
   KilnConfig config = *search->fixed;
   config.form = design->form;
   if (design->form != KILN_FORM_SIMT)
     config.matrix[0] = shape->m, config.matrix[1] = shape->n, config.matrix_k = shape->k;
   KilnGeometry units = kiln_units_of(problem, search->device, &config);
-  for (int side = 0; side < 2; side++) {
-    int64_t needed = kiln_ceil_div(problem->sides[side].rows, units.unit[side]);
-    choose_side(&config, side, units.unit[side], kiln_min(design->units[side], needed),
-                design->workers[side]);
-  }
+  for (int side = 0; side < 2; side++)
+    choose_side(&config, side, units.unit[side], design->units[side], design->workers[side]);
   int64_t steps = config.tile_k / units.unit_k;
   choose(&config.workers_k,
          steps ? kiln_alignment_of(steps, design->workers_k) : design->workers_k);
@@ -154,19 +169,98 @@ static void try_design(Search *search, const Design *design, const KilnMatrixSha
   // A workgroup that has its compute unit to itself must look further ahead.
   choose(&config.prefetch, 1 + (config.workers[0] * config.workers[1] > 4 ? 2 : 1));
   choose(&config.narrow, KILN_NO);
-  consider_splits_and_packs(search, &config);
+  return config;
 }
 
-static void search_designs(Search *search, const KilnMatrixShape *shape, bool allow_fragments) {
-  int64_t form = search->fixed->form;
-  search->best.form = 0;
-  for (size_t i = 0; i < KILN_COUNT(designs); i++) {
-    int64_t offered = designs[i].form;
-    if (form    ? offered == form
-        : shape ? offered == KILN_FORM_SHARED || (offered == KILN_FORM_FRAGMENT && allow_fragments)
-                : offered == KILN_FORM_SIMT)
-      try_design(search, &designs[i], shape);
+static bool is_sound(const Search *search, const KilnConfig *config) {
+  const Family *family = &families[config->form];
+  KilnGeometry g = kiln_units_of(search->problem, search->device, config);
+  int64_t lanes = search->device->subgroup_size, sums = config->tile[0] * config->tile[1];
+  int64_t workers = config->workers[0] * config->workers[1] * (g.uses_matrices ? lanes : 1);
+  int64_t threads = workers * config->workers_k;
+  int64_t bytes = (config->tile[0] + config->tile[1]) * config->tile_k *
+                  kiln_element_bytes(search->problem->sides->element);
+  return threads >= 4 * lanes && sums <= family->most_sums * workers &&
+         bytes <= 4 * family->most_staged_words * threads &&
+         kiln_is_worth_trying(search->problem, search->device, search->fixed, config);
+}
+
+// Whether a loop over a list of a Family goes on. One value serves if the user has fixed the knob.
+static bool has(const int64_t *list, int index, int64_t fixed, int64_t *out_value) {
+  *out_value = list[index];
+  return *out_value && (!index || !fixed);
+}
+
+static void try_pipelines(Search *search, Design d) {
+  const Family *family = &families[d.form];
+  const KilnConfig *fixed = search->fixed;
+  for (int i = 0; has(family->workers_k, i, fixed->workers_k, &d.workers_k); i++) {
+    for (int j = 0; has(family->steps, j, fixed->tile_k, &d.steps); j++) {
+      for (int k = 0; has(family->stages, k, fixed->stages, &d.stages); k++) {
+        KilnConfig config = config_of(search, &d);
+        if (is_sound(search, &config))
+          consider_splits_and_packs(search, &config);
+      }
+    }
   }
+}
+
+// Most tiles, and most ways to share them, are ruled out before the other knobs are tried.
+static bool may_be_sound(const Search *search, const Design *design) {
+  for (int side = 0; side < 2; side++)
+    if (!search->fixed->tile[side] && !search->fixed->workers[side] &&
+        design->units[side] % design->workers[side])
+      return false;
+  KilnConfig config = config_of(search, design);
+  KilnConfig partial = {config.form,
+                        {config.tile[0], config.tile[1]},
+                        .workers = {config.workers[0], config.workers[1]}};
+  return kiln_is_worth_trying(search->problem, search->device, search->fixed, &partial);
+}
+
+static void try_tile(Search *search, Design d) {
+  const Family *family = &families[d.form];
+  const KilnConfig *fixed = search->fixed;
+  for (int i = 0; has(family->workers, i, fixed->workers[0], &d.workers[0]); i++)
+    for (int j = 0; has(family->workers, j, fixed->workers[1], &d.workers[1]); j++)
+      if (may_be_sound(search, &d))
+        try_pipelines(search, d);
+}
+
+static void try_form(Search *search, int64_t form) {
+  const Family *family = &families[form];
+  Design d = {form, .steps = 1, .workers_k = 1};
+  for (int i = 0; has(family->units, i, search->fixed->tile[0], &d.units[0]); i++)
+    for (int j = 0; has(family->units, j, search->fixed->tile[1], &d.units[1]); j++)
+      try_tile(search, d);
+}
+
+// For tiny problems, tiny devices and odd knobs, any design that fits will do.
+static void try_plain_designs(Search *search, int64_t form) {
+  bool on_threads = form == KILN_FORM_SIMT;
+  for (int64_t workers = on_threads ? 16 : 4; workers; workers /= 2) {
+    for (int64_t units = workers; units <= 2 * workers; units += workers) {
+      Design design = {form,
+                       {units, units},
+                       {workers, workers},
+                       on_threads ? 8 : 2,
+                       1,
+                       form == KILN_FORM_FRAGMENT ? 2 : 1};
+      KilnConfig config = config_of(search, &design);
+      consider_splits_and_packs(search, &config);
+    }
+  }
+}
+
+static void search_designs(Search *search, bool allow_fragments) {
+  int64_t form = search->fixed->form;
+  int64_t first = form ? form : search->shape ? KILN_FORM_SHARED : KILN_FORM_SIMT;
+  search->best.form = 0;
+  try_form(search, first);
+  if (!form && search->shape && allow_fragments)
+    try_form(search, KILN_FORM_FRAGMENT);
+  if (!search->best.form)
+    try_plain_designs(search, first);
 }
 
 static bool should_stream(const KilnProblem *problem, const KilnConfig *config, bool has_matrices) {
@@ -188,18 +282,17 @@ KilnStatus kiln_plan(const KilnProblem *problem, const KilnDeviceInfo *device,
   const KilnMatrixShape *shape = kiln_find_matrix_shape(problem, device, &fixed);
   if (fixed.form >= KILN_FORM_SHARED && !shape)
     return kiln_config_check(problem, device, &fixed);
-  Search search = {problem, device, &fixed};
+  Search search = {problem, device, &fixed, .shape = shape};
   KilnElement input = problem->sides[KILN_LHS].element;
   // Bytes cost too much to put into fragments, and a software device has no use for them.
   if (!should_stream(problem, &fixed, shape))
-    search_designs(&search, shape,
-                   kiln_element_bytes(input) == 2 && device->kind != KILN_DEVICE_SOFTWARE);
+    search_designs(&search, kiln_element_bytes(input) == 2 && device->kind != KILN_DEVICE_SOFTWARE);
   if (search.best.form == KILN_FORM_FRAGMENT && !fragment_test.passes(fragment_test.user, input)) {
     if (fixed.form) {
       kiln_status_destroy(search.refusal);
       return kiln_error("fragment order fails its self-test on '%s'", device->name);
     }
-    search_designs(&search, shape, false);
+    search_designs(&search, false);
   }
   for (int64_t threads = problem->k >= LONG_STREAM ? 512 : 256;
        threads && !search.best.form && fixed.form <= KILN_FORM_STREAM; threads /= 2)

@@ -89,10 +89,15 @@ const KilnMatrixShape *kiln_find_matrix_shape(const KilnProblem *problem,
 KilnStatus kiln_config_check(const KilnProblem *problem, const KilnDeviceInfo *device,
                              const KilnConfig *config);
 
-// The seconds that a complete config of a tiled form should take on a device like an H200. Only
+// The seconds that a complete config should take on a device like an H200. Only
 // the order that it puts configs in is relied on.
 double kiln_estimate_seconds(const KilnProblem *problem, const KilnDeviceInfo *device,
                              const KilnConfig *config);
+
+// Whether a config, of which only the knobs so far in the table are set, could be a fast one. No
+// rule is held against a knob that is set in `given`.
+bool kiln_is_worth_trying(const KilnProblem *problem, const KilnDeviceInfo *device,
+                          const KilnConfig *given, const KilnConfig *config);
 
 // Says whether fragment order gives right answers on the device. Asked only when it would be used.
 typedef struct {

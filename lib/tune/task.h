@@ -27,11 +27,6 @@ KilnStatus kiln_space_for_cpu(const KilnMatmul *matmul, const char *knobs, KilnS
 KilnStatus kiln_space_for_schedule(const KilnScheduleKnobs *own, const char *knobs,
                                    KilnSpace *space);
 
-// Whether a config, of which only the knobs so far in the table are set, could be a fast one. No
-// rule is held against a knob that is set in `given`.
-bool kiln_is_worth_trying(const KilnProblem *problem, const KilnDeviceInfo *device,
-                          const KilnConfig *given, const KilnConfig *config);
-
 typedef struct {
   char *problem;
   char *winner_problem; // A schedule's knobs are chosen before the sizes are known.

@@ -1,7 +1,7 @@
 // Rules that keep hopeless and duplicate configs out of a Vulkan search space. They look at the
 // shape of a kernel, and never at the cost model, so that an exhaustive search can prove that
 // wrong.
-#include "tune/task.h"
+#include "matmul/plan.h"
 
 #include "support/integers.h"
 
