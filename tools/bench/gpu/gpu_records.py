@@ -38,6 +38,13 @@ class Product:
         return [name.replace("_", "-") for name in switches if getattr(self, name)]
 
     @property
+    def arguments(self) -> list[str]:
+        """As kiln-matmul and kiln-tune take it."""
+        sizes = [f"--type={self.type}", f"--M={self.M}", f"--N={self.N}", f"--K={self.K}"]
+        batch = [f"--batch={self.batch}"] if self.batch > 1 else []
+        return [*sizes, *batch, *(f"--{flag}" for flag in self.flags)]
+
+    @property
     def name(self) -> str:
         batch = f"{self.batch}*" if self.batch > 1 else ""
         return " ".join([self.type, f"{batch}{self.M}x{self.N}x{self.K}", *self.flags])

@@ -59,10 +59,7 @@ def run(command: list[str], stdin: str = "", **environment: str) -> tuple[int, l
 
 
 def run_kiln(program: Path, product: Product) -> Measurement:
-    command = [str(program), f"--type={product.type}"]
-    command += [f"--M={product.M}", f"--N={product.N}", f"--K={product.K}"]
-    command += [f"--batch={product.batch}"] if product.batch > 1 else []
-    status, lines, said = run([*command, *(f"--{flag}" for flag in product.flags), "--json"])
+    status, lines, said = run([str(program), *product.arguments, "--json"], KILN_DB="none")
     record = json.loads(lines[-1]) if lines else {}
     if status or not record.get("correct"):
         error = "wrong result" if record.get("correct") is False else said
