@@ -3,22 +3,9 @@
 #include "support/arguments.h"
 #include "support/integers.h"
 
-#include <inttypes.h>
-
 enum { SMALLEST_BUFFER = 256, POOL_ALLOWANCE = 64 << 20 };
 
-// Vulkan orders memory types so that the first one that fits is the fastest.
-static int find_memory_type(const KilnDevice *device, uint32_t allowed,
-                            VkMemoryPropertyFlags flags) {
-  const VkPhysicalDeviceMemoryProperties *memory = &device->adapter.memory;
-  for (uint32_t i = 0; i < memory->memoryTypeCount; i++)
-    if (allowed >> i & 1 && (memory->memoryTypes[i].propertyFlags & flags) == flags)
-      return (int)i;
-  return -1;
-}
-
-static VkResult back_with_memory(KilnBuffer *buffer, VkMemoryPropertyFlags required,
-                                 VkMemoryPropertyFlags preferred) {
+static VkResult back_with_memory(KilnBuffer *buffer, bool for_staging) {
   KilnDevice *device = buffer->device;
   VkBufferCreateInfo info = {VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, .size = buffer->capacity,
                              .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
@@ -28,32 +15,24 @@ static VkResult back_with_memory(KilnBuffer *buffer, VkMemoryPropertyFlags requi
   if (result < 0)
     return result;
   VkMemoryRequirements needs;
+  uint64_t offset;
   device->vk.GetBufferMemoryRequirements(device->handle, buffer->handle, &needs);
-  int type = find_memory_type(device, needs.memoryTypeBits, required | preferred);
-  if (type < 0)
-    type = find_memory_type(device, needs.memoryTypeBits, required);
-  // Drivers need not check this themselves (VUID 01713).
-  const VkPhysicalDeviceMemoryProperties *memory = &device->adapter.memory;
-  if (type < 0 || needs.size > memory->memoryHeaps[memory->memoryTypes[type].heapIndex].size)
-    return VK_ERROR_OUT_OF_DEVICE_MEMORY;
-  VkMemoryAllocateInfo allocation = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size,
-                                     (uint32_t)type};
-  result = device->vk.AllocateMemory(device->handle, &allocation, NULL, &buffer->memory);
+  result = kiln_allocation_acquire(device, needs, for_staging, &buffer->memory, &offset);
   if (result >= 0)
-    result = device->vk.BindBufferMemory(device->handle, buffer->handle, buffer->memory, 0);
-  if (result >= 0 && required & VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT)
-    result = device->vk.MapMemory(device->handle, buffer->memory, 0, VK_WHOLE_SIZE, 0,
+    result =
+        device->vk.BindBufferMemory(device->handle, buffer->handle, buffer->memory->handle, offset);
+  if (result >= 0 && for_staging)
+    result = device->vk.MapMemory(device->handle, buffer->memory->handle, 0, VK_WHOLE_SIZE, 0,
                                   (void **)&buffer->mapped);
   return result;
 }
 
-static KilnStatus allocate(KilnDevice *device, size_t capacity, VkMemoryPropertyFlags required,
-                           VkMemoryPropertyFlags preferred, KilnBuffer **out_buffer) {
+static KilnStatus allocate(KilnDevice *device, size_t capacity, bool for_staging,
+                           KilnBuffer **out_buffer) {
   KilnBuffer *buffer = KILN_NEW(KilnBuffer, 1);
-  device->pool.buffer_count++;
   *buffer = (KilnBuffer){device, .capacity = capacity};
   char *action = kiln_format("allocate a buffer of %zu bytes", capacity);
-  KilnStatus status = kiln_vulkan_check(back_with_memory(buffer, required, preferred), action);
+  KilnStatus status = kiln_vulkan_check(back_with_memory(buffer, for_staging), action);
   free(action);
   if (status)
     kiln_buffer_release(buffer);
@@ -63,17 +42,14 @@ static KilnStatus allocate(KilnDevice *device, size_t capacity, VkMemoryProperty
 }
 
 KilnStatus kiln_buffer_create_staging(KilnDevice *device, size_t size, KilnBuffer **out_buffer) {
-  return allocate(device, size,
-                  VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT,
-                  VK_MEMORY_PROPERTY_HOST_CACHED_BIT, out_buffer);
+  return allocate(device, size, true, out_buffer);
 }
 
 void kiln_buffer_release(KilnBuffer *buffer) {
   if (!buffer)
     return;
   buffer->device->vk.DestroyBuffer(buffer->device->handle, buffer->handle, NULL);
-  buffer->device->vk.FreeMemory(buffer->device->handle, buffer->memory, NULL);
-  buffer->device->pool.buffer_count--;
+  kiln_allocation_release(buffer->device, buffer->memory);
   free(buffer);
 }
 
@@ -98,26 +74,17 @@ static int classify(size_t size, size_t *out_capacity) {
   return shift * 8 + (int)steps - 9;
 }
 
-static KilnStatus allocate_on_device(KilnDevice *device, size_t capacity, KilnBuffer **out_buffer) {
-  const KilnDeviceInfo *info = &device->adapter.info;
-  int64_t unmade_staging = !device->stream.batches[0].staging + !device->stream.batches[1].staging;
-  if (device->pool.buffer_count + unmade_staging >= info->max_allocations)
-    return kiln_error("too many buffers are in use; '%s' allows %" PRId64 " allocations at once",
-                      info->name, info->max_allocations);
-  return allocate(device, capacity, 0, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, out_buffer);
-}
-
 static KilnStatus allocate_pooled(KilnDevice *device, size_t capacity, KilnBuffer **out_buffer) {
   KilnBufferPool *pool = &device->pool;
   if (pool->free_bytes <= pool->peak_live_bytes + POOL_ALLOWANCE) {
-    KilnStatus status = allocate_on_device(device, capacity, out_buffer);
+    KilnStatus status = allocate(device, capacity, false, out_buffer);
     if (!status || !pool->free_bytes)
       return status;
     kiln_status_destroy(status);
   }
   KILN_TRY(kiln_device_wait(device));
   kiln_buffer_pool_clear(device);
-  return allocate_on_device(device, capacity, out_buffer);
+  return allocate(device, capacity, false, out_buffer);
 }
 
 void kiln_device_poison_new_buffers(KilnDevice *device, bool on) {
@@ -136,8 +103,9 @@ KilnStatus kiln_buffer_create(KilnDevice *device, size_t size, KilnBuffer **out_
   KILN_REFUSE_NULL(out_buffer);
   size_t largest = (size_t)device->adapter.info.max_allocation_bytes;
   if (size > largest)
-    return kiln_error("a buffer of %zu bytes is past the %zu that '%s' can allocate", size, largest,
-                      device->adapter.info.name);
+    return kiln_error(
+        "a buffer of %zu bytes is past the %zu that '%s' can allocate (max_allocation_bytes)", size,
+        largest, device->adapter.info.name);
   KilnBufferPool *pool = &device->pool;
   size_t capacity;
   int size_class = classify(size, &capacity);

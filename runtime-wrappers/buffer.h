@@ -2,13 +2,12 @@
 #ifndef KILN_RUNTIME_BUFFER_H
 #define KILN_RUNTIME_BUFFER_H
 
-#include "kiln/runtime.h"
-#include "vulkan_api.h"
+#include "allocation.h"
 
 struct KilnBuffer {
   KilnDevice *device;
   VkBuffer handle;
-  VkDeviceMemory memory;
+  KilnAllocation *memory;
   size_t capacity, requested;
   int size_class;
   char *mapped;                     // Only in a staging buffer.
@@ -21,8 +20,7 @@ enum { KILN_SIZE_CLASSES = 64 * 8 };
 typedef struct {
   KilnBuffer *free_lists[KILN_SIZE_CLASSES];
   size_t free_bytes, live_bytes, peak_live_bytes;
-  int64_t buffer_count; // Each has its own allocation, of which Vulkan may allow only 4096.
-  int64_t growth;       // In bytes requested, since timing began.
+  int64_t growth; // In bytes requested, since timing began.
 } KilnBufferPool;
 
 // Creates a mapped, coherent buffer outside the pool; kiln_buffer_release ends it.

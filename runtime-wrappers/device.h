@@ -10,6 +10,7 @@ struct KilnDevice {
   KilnVulkan vk;
   KilnAdapter adapter;
   VkDevice handle;
+  KilnAllocator allocator;
   KilnBufferPool pool;
   bool poisons_new_buffers;
   KilnStream stream;

@@ -19,8 +19,9 @@ static KilnStatus check_launch(const KilnKernel *kernel, const KilnLaunch *launc
     if (!binding || !binding->buffer || binding->buffer->device != kernel->device)
       return kiln_error("buffer %u is missing, or belongs to another device", i);
     if (binding->size > (size_t)info->max_buffer_bytes)
-      return kiln_error("buffer %u spans %zu bytes; '%s' binds at most %" PRId64, i, binding->size,
-                        info->name, info->max_buffer_bytes);
+      return kiln_error("buffer %u spans %zu bytes; '%s' binds at most %" PRId64
+                        " (max_buffer_bytes)",
+                        i, binding->size, info->name, info->max_buffer_bytes);
     if (!binding->size || binding->offset % (size_t)info->binding_alignment)
       return kiln_error("buffer %u must be non-empty and start at a multiple of %" PRId64 " bytes",
                         i, info->binding_alignment);

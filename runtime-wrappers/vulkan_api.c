@@ -21,6 +21,8 @@ KilnStatus kiln_vulkan_check(VkResult result, const char *action) {
     return kiln_error("cannot %s: out of host memory", action);
   case VK_ERROR_OUT_OF_DEVICE_MEMORY:
     return kiln_error("cannot %s: out of device memory", action);
+  case VK_ERROR_TOO_MANY_OBJECTS:
+    return kiln_error("cannot %s: the device allows no more at once (max_allocations)", action);
   case VK_ERROR_DEVICE_LOST:
     return kiln_error("cannot %s: the device was lost, as when a kernel faults or hangs", action);
   case VK_ERROR_LAYER_NOT_PRESENT:

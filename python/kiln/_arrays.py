@@ -64,5 +64,6 @@ def view(array: c.KilnArray, *, owns: bool = False) -> Array:
     shape, dtype = tuple(array.sizes[: array.rank]), DTYPES[array.element]
     memory = (ctypes.c_char * (math.prod(shape) * dtype.itemsize)).from_address(array.data or 0)
     if owns:
-        weakref.finalize(memory, c.free, array.allocation).atexit = False
+        owner = c.KilnArray.from_buffer_copy(array)
+        weakref.finalize(memory, c.array_destroy, owner).atexit = False
     return np.frombuffer(memory, dtype).reshape(shape)

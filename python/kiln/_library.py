@@ -121,6 +121,7 @@ _status_message = _bind("kiln_status_message", c_char_p, _p)
 _status_destroy = _bind("kiln_status_destroy", None, _p)
 _struct_size = _bind("kiln_struct_size", c_size_t, c_char_p)
 free = _bind("free", None, _p)
+array_destroy = _bind("kiln_array_destroy", None, POINTER(KilnArray))
 element_info = _bind("kiln_element_info", POINTER(KilnElementInfo), c_int)
 config_print = _bind("kiln_config_print", _p, _p)
 options_create = _bind_checked(

@@ -32,7 +32,7 @@ func.func @read(%m: memref<4xi32>, %i: index) -> i32 {
 func.func @growing(%turns: index) -> i32 {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
-  %step = arith.constant 1000 : index
+  %step = arith.constant 50000 : index
   %zero = arith.constant 0 : i32
   %total = scf.for %turn = %c0 to %turns step %c1 iter_args(%sum = %zero) -> i32 {
     %next = arith.addi %turn, %c1 : index
