@@ -90,7 +90,7 @@ KilnStatus kiln_ir_verify(KilnIr *ir, MlirOperation op) {
   return mlirOperationVerify(op) ? KILN_OK : kiln_ir_take_errors(ir, "the IR is not valid");
 }
 
-KilnStatus kiln_ir_transform(KilnIr *ir, MlirOperation payload, MlirOperation schedule) {
+static KilnStatus apply(KilnIr *ir, MlirOperation payload, MlirOperation schedule) {
   MlirOperation entry = kiln_lookup(schedule, "__transform_main");
   if (!kiln_op_is(entry, "transform.named_sequence"))
     return kiln_op_error(schedule,
@@ -101,6 +101,21 @@ KilnStatus kiln_ir_transform(KilnIr *ir, MlirOperation payload, MlirOperation sc
   mlirTransformOptionsDestroy(options);
   return mlirLogicalResultIsSuccess(result) ? KILN_OK
                                             : kiln_ir_take_errors(ir, "the schedule failed");
+}
+
+// Upstream's tiling takes a negative size, and makes a loop that never runs.
+static KilnStatus check_step(MlirOperation loop, void *user) {
+  (void)user;
+  int64_t step;
+  return kiln_constant_of(kiln_operand(loop, 2), &step) && step < 0
+             ? kiln_op_error(loop, "the schedule gave a loop a negative step")
+             : KILN_OK;
+}
+
+KilnStatus kiln_ir_transform(KilnIr *ir, MlirOperation payload, MlirOperation schedule) {
+  KILN_TRY(apply(ir, payload, schedule));
+  KILN_TRY(kiln_ir_verify(ir, payload));
+  return kiln_rewrite_each(payload, "scf.for", check_step, NULL);
 }
 
 KilnStatus kiln_ir_transform_with(KilnIr *ir, MlirOperation payload, const char *transform_ops) {
@@ -115,7 +130,7 @@ KilnStatus kiln_ir_transform_with(KilnIr *ir, MlirOperation payload, const char 
   free(text);
   if (status)
     return status;
-  status = kiln_ir_transform(ir, payload, schedule);
+  status = apply(ir, payload, schedule);
   mlirOperationDestroy(schedule);
   return status;
 }

@@ -76,8 +76,17 @@ static KilnStatus lift_softmax(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
+static KilnStatus require_function(MlirOperation op, void *user) {
+  (void)user;
+  return kiln_parent(op, "func.func|llvm.func|gpu.func").ptr
+             ? KILN_OK
+             : kiln_op_error(op, "'%s' must be inside a func.func", kiln_op_name(op));
+}
+
 KilnStatus kiln_prepare_module(const KilnPassCall *call) {
   unwrap(call->root);
+  KILN_TRY(kiln_rewrite_each(call->root, "gpu.launch*|linalg.*|cf.assert|memref.alloc",
+                             require_function, NULL));
   KILN_TRY(kiln_rewrite_each(call->root, "linalg.softmax", lift_softmax, NULL));
   const char *entry = call->environment->entry;
   KILN_EACH_OP (function, kiln_body(call->root)) {

@@ -37,8 +37,7 @@ static void end_on_crash(int number) {
   say(number == SIGFPE ? "crashed on an integer division, as by zero\n"
       : number == SIGILL
           ? "crashed on a trap or an illegal instruction\n"
-          : "crashed on a bad memory access, as when host code indexes out of bounds, "
-            "writes to a constant or overflows the stack\n");
+          : "crashed on a bad memory access, in the program's host code, a pass or the driver\n");
   raise(number);
 }
 
