@@ -103,19 +103,9 @@ static KilnStatus apply(KilnIr *ir, MlirOperation payload, MlirOperation schedul
                                             : kiln_ir_take_errors(ir, "the schedule failed");
 }
 
-// Upstream's tiling takes a negative size, and makes a loop that never runs.
-static KilnStatus check_step(MlirOperation loop, void *user) {
-  (void)user;
-  int64_t step;
-  return kiln_constant_of(kiln_operand(loop, 2), &step) && step < 0
-             ? kiln_op_error(loop, "the schedule gave a loop a negative step")
-             : KILN_OK;
-}
-
 KilnStatus kiln_ir_transform(KilnIr *ir, MlirOperation payload, MlirOperation schedule) {
   KILN_TRY(apply(ir, payload, schedule));
-  KILN_TRY(kiln_ir_verify(ir, payload));
-  return kiln_rewrite_each(payload, "scf.for", check_step, NULL);
+  return kiln_ir_verify(ir, payload);
 }
 
 KilnStatus kiln_ir_transform_with(KilnIr *ir, MlirOperation payload, const char *transform_ops) {

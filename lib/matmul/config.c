@@ -1,5 +1,6 @@
 #include "matmul/plan.h"
 
+#include "support/arguments.h"
 #include "support/memory.h"
 #include "support/text.h"
 
@@ -92,6 +93,8 @@ static KilnStatus parse_value(const KilnKnob *knob, const char *value, int64_t *
 }
 
 KilnStatus kiln_knob_find(const char *name, const KilnKnob **out_knob) {
+  KILN_REFUSE_NULL(name);
+  KILN_REFUSE_NULL(out_knob);
   for (*out_knob = kiln_knobs; (*out_knob)->name; ++*out_knob)
     if (strcmp(name, (*out_knob)->name) == 0)
       return KILN_OK;
@@ -103,6 +106,8 @@ KilnStatus kiln_knob_find(const char *name, const KilnKnob **out_knob) {
 }
 
 KilnStatus kiln_config_set(KilnConfig *config, const char *name, const char *value) {
+  KILN_REFUSE_NULL(config);
+  KILN_REFUSE_NULL(value);
   const KilnKnob *knob;
   int64_t number = 0;
   KILN_TRY(kiln_knob_find(name, &knob));
@@ -128,10 +133,13 @@ static KilnStatus set_knob(void *config, const char *name, char *value) {
 }
 
 KilnStatus kiln_config_parse(const char *text, KilnConfig *config) {
+  KILN_REFUSE_NULL(text);
+  KILN_REFUSE_NULL(config);
   return kiln_each_setting(text, set_knob, config);
 }
 
 KilnStatus kiln_config_check_target(const KilnConfig *config, bool on_cpu) {
+  KILN_REFUSE_NULL(config);
   for (const KilnKnob *knob = kiln_knobs; knob->name; knob++)
     if (*kiln_knob_value(knob, config) && (knob->forms == CPU) != on_cpu)
       return kiln_error("%s is a knob of --target=%s", knob->name, on_cpu ? "vulkan" : "cpu");

@@ -1,5 +1,6 @@
 #include "kiln/tuning_database.h"
 
+#include "support/arguments.h"
 #include "support/files.h"
 #include "support/memory.h"
 
@@ -108,6 +109,8 @@ static KilnStatus connect(KilnDatabase *database, bool to_write) {
 }
 
 KilnStatus kiln_database_open(const char *path, bool to_write, KilnDatabase **out_database) {
+  KILN_REFUSE_NULL(path);
+  KILN_REFUSE_NULL(out_database);
   KilnDatabase *database = KILN_NEW(KilnDatabase, 1);
   database->path = kiln_format("%s", path);
   KilnStatus status = connect(database, to_write);
@@ -169,6 +172,8 @@ static KilnTuningRecord read_record(sqlite3_stmt *query) {
 
 KilnStatus kiln_database_visit(KilnDatabase *database, bool winners, KilnTuningKey filter,
                                KilnRecordVisitor *visit, void *user) {
+  KILN_REFUSE_NULL(database);
+  KILN_REFUSE_NULL(visit);
   if (database->is_blank)
     return KILN_OK;
   // A config that failed later, or on another machine, is no winner.
@@ -214,6 +219,8 @@ static KilnStatus insert(KilnDatabase *database, const char *table, const char *
 
 KilnStatus kiln_database_store(KilnDatabase *database, bool as_winner,
                                const KilnTuningRecord *record) {
+  KILN_REFUSE_NULL(database);
+  KILN_REFUSE_NULL(record);
   return insert(database, as_winner ? "winners" : "results", "FALSE", record);
 }
 
@@ -229,6 +236,8 @@ static KilnStatus merge_winner(void *database, const KilnTuningRecord *record) {
 }
 
 KilnStatus kiln_database_merge(KilnDatabase *database, KilnDatabase *source) {
+  KILN_REFUSE_NULL(database);
+  KILN_REFUSE_NULL(source);
   KILN_TRY(identify(source, true));
   KILN_TRY(execute(database, "BEGIN IMMEDIATE"));
   KilnTuningKey all = {0};

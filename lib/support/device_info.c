@@ -1,5 +1,6 @@
 #include "kiln/device_info.h"
 
+#include "support/arguments.h"
 #include "support/integers.h"
 #include "support/memory.h"
 
@@ -61,6 +62,7 @@ const char *kiln_feature_name(KilnFeature feature) {
 }
 
 KilnStatus kiln_device_require(const KilnDeviceInfo *info, KilnFeature feature) {
+  KILN_REFUSE_NULL(info);
   if (kiln_device_has(info, feature))
     return KILN_OK;
   return kiln_error("this needs the device feature %s (%s), which '%s' lacks",
@@ -69,6 +71,7 @@ KilnStatus kiln_device_require(const KilnDeviceInfo *info, KilnFeature feature) 
 
 // The Vulkan specification's appendix, "Vulkan Environment for SPIR-V", has the whole table.
 KilnStatus kiln_device_require_capability(const KilnDeviceInfo *info, uint32_t capability) {
+  KILN_REFUSE_NULL(info);
   enum { FIRST_DOT_INPUT = 6016, LAST_DOT_INPUT = 6018, SHADER_NON_UNIFORM = 5301 };
   // Matrix, Shader, those for images, GroupNonUniform and DeviceGroup.
   static const uint32_t always[] = {0, 1, 40, 43, 44, 46, 47, 49, 50, 51, 61, 4437};
@@ -87,6 +90,8 @@ KilnStatus kiln_device_require_capability(const KilnDeviceInfo *info, uint32_t c
 }
 
 KilnStatus kiln_device_check_block(const KilnDeviceInfo *info, const int64_t block[3]) {
+  KILN_REFUSE_NULL(info);
+  KILN_REFUSE_NULL(block);
   bool fits = true;
   for (int dim = 0; dim < 3; dim++)
     fits &= block[dim] >= 1 && block[dim] <= info->max_block[dim];

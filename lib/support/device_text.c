@@ -1,6 +1,7 @@
 // A device as text: printing it, reading that back, and masks.
 #include "kiln/device_info.h"
 
+#include "support/arguments.h"
 #include "support/integers.h"
 #include "support/memory.h"
 #include "support/text.h"
@@ -112,6 +113,8 @@ static KilnStatus set_feature(KilnDeviceInfo *info, const char *name, bool prese
 }
 
 KilnStatus kiln_device_info_mask(KilnDeviceInfo *info, const char *mask) {
+  KILN_REFUSE_NULL(info);
+  KILN_REFUSE_NULL(mask);
   char *copy = kiln_format("%s", mask), *rest;
   KilnStatus status = KILN_OK;
   for (char *item = strtok_r(copy, ", ", &rest); item && !status;
@@ -193,6 +196,9 @@ static KilnStatus read_line(KilnDeviceInfo *info, char *line) {
 }
 
 KilnStatus kiln_device_info_parse(const char *text, const char *name, KilnDeviceInfo *out_info) {
+  KILN_REFUSE_NULL(text);
+  KILN_REFUSE_NULL(name);
+  KILN_REFUSE_NULL(out_info);
   *out_info = (KilnDeviceInfo){.identity = "absent",
                                .kind = KILN_DEVICE_DISCRETE,
                                .is_absent = true,

@@ -1,5 +1,6 @@
 #include "kiln/element.h"
 
+#include "support/arguments.h"
 #include "support/memory.h"
 
 #include <math.h>
@@ -34,6 +35,8 @@ const KilnMatmulTypeInfo *kiln_matmul_type_info(KilnMatmulType type) {
 }
 
 KilnStatus kiln_matmul_type_parse(const char *name, KilnMatmulType *out_type) {
+  KILN_REFUSE_NULL(name);
+  KILN_REFUSE_NULL(out_type);
   char known[KILN_MATMUL_TYPE_COUNT * 16], *end = known;
   for (int type = 0; type < KILN_MATMUL_TYPE_COUNT; type++) {
     if (strcmp(name, matmul_types[type].name) == 0) {

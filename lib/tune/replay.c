@@ -1,6 +1,8 @@
 // Runs the strategies on stored results, to compare them without a device.
 #include "tune/search.h"
 
+#include "support/arguments.h"
+
 #include <math.h>
 
 enum { RANDOM_SEEDS = 200 };
@@ -77,6 +79,8 @@ static KilnReplay replay(const Recording *recording, size_t workers) {
 
 KilnStatus kiln_tune_replay(KilnDatabase *database, int64_t workers,
                             void (*report)(void *user, const KilnReplay *replay), void *user) {
+  KILN_REFUSE_NULL(database);
+  KILN_REFUSE_NULL(report);
   Recordings all = {0};
   KilnStatus status = kiln_database_visit(database, false, (KilnTuningKey){0}, add_result, &all);
   KILN_EACH (recording, all) {

@@ -1,4 +1,5 @@
 // Searches each task's space, from where earlier runs left off.
+#include "support/arguments.h"
 #include "support/clock.h"
 #include "support/integers.h"
 #include "tune/contest.h"
@@ -173,6 +174,7 @@ static KilnStatus tune_all(KilnTuner *tuner) {
 }
 
 KilnStatus kiln_tune(const KilnTuneOptions *options) {
+  KILN_REFUSE_NULL(options);
   KilnTuner tuner = {options, .seed = (uint64_t)options->seed << 32};
   KilnStatus status = tune_all(&tuner);
   kiln_pool_destroy(tuner.pool);

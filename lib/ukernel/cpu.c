@@ -1,5 +1,6 @@
 #include "ukernel/cpu.h"
 
+#include "support/arguments.h"
 #include "support/integers.h"
 #include "support/memory.h"
 #include "ukernel/machine.h"
@@ -73,6 +74,8 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high) {
 }
 
 KilnStatus kiln_cpu_create(const KilnCpuOptions *options, KilnCpu **out_cpu) {
+  KILN_REFUSE_NULL(options);
+  KILN_REFUSE_NULL(out_cpu);
   *out_cpu = NULL;
   if (options->threads < 0 || options->threads > KILN_CPU_MAX_THREADS)
     return kiln_error("the thread count must be from 0 to %d", KILN_CPU_MAX_THREADS);
@@ -116,6 +119,8 @@ int kiln_cpu_threads(const KilnCpu *cpu) {
 
 KilnStatus kiln_cpu_query_tile_sizes(const KilnCpu *cpu, KilnMatmulType type,
                                      KilnTileSizes *out_sizes) {
+  KILN_REFUSE_NULL(cpu);
+  KILN_REFUSE_NULL(out_sizes);
   KILN_TRY(kiln_check_type(type));
   const KilnTile *tile = &cpu->tiles[type];
   *out_sizes = (KilnTileSizes){tile->m0, tile->n0, tile->k0};

@@ -1,4 +1,5 @@
 // The whole matmul: checks, the choice of orientation, batches and threads.
+#include "support/arguments.h"
 #include "support/integers.h"
 #include "ukernel/copy.h"
 #include "ukernel/product.h"
@@ -170,6 +171,8 @@ static bool needs_no_plan(const KilnTile *tile, const KilnCpuMatmul *matmul) {
 }
 
 KilnStatus kiln_cpu_matmul(KilnCpu *cpu, const KilnCpuMatmul *matmul) {
+  KILN_REFUSE_NULL(cpu);
+  KILN_REFUSE_NULL(matmul);
   KILN_TRY(kiln_check_type(matmul->type));
   const KilnTile *tile = &cpu->tiles[matmul->type];
   if ((matmul->batch | matmul->m | matmul->n | matmul->k) < 0)

@@ -2,6 +2,8 @@
 // block at a time and go through the matmul.
 #include "ukernel/panels.h"
 
+#include "support/arguments.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -213,6 +215,8 @@ static KilnStatus multiply_foreign_tiles(KilnCpu *cpu, const KilnMmt4d *mmt4d) {
 }
 
 KilnStatus kiln_cpu_mmt4d(KilnCpu *cpu, const KilnMmt4d *mmt4d) {
+  KILN_REFUSE_NULL(cpu);
+  KILN_REFUSE_NULL(mmt4d);
   KILN_TRY(kiln_check_type(mmt4d->type));
   const KilnTile *tile = &cpu->tiles[mmt4d->type];
   const KilnTileSizes sizes = mmt4d->tile;

@@ -2,6 +2,7 @@
 #include "ukernel/copy.h"
 #include "ukernel/cpu.h"
 
+#include "support/arguments.h"
 #include "support/integers.h"
 
 // One dimension of the matrix, cut into tiles. Strides count bytes.
@@ -92,10 +93,12 @@ static KilnStatus copy_regions(const KilnPacking *packing, const char *padding) 
 }
 
 KilnStatus kiln_cpu_pack(const KilnPacking *packing, const void *padding) {
+  KILN_REFUSE_NULL(packing);
   static const uint64_t zero = 0;
   return copy_regions(packing, padding ? padding : &zero);
 }
 
 KilnStatus kiln_cpu_unpack(const KilnPacking *packing) {
+  KILN_REFUSE_NULL(packing);
   return copy_regions(packing, NULL);
 }

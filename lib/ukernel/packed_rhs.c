@@ -1,9 +1,13 @@
+#include "support/arguments.h"
 #include "support/integers.h"
 #include "support/memory.h"
 #include "ukernel/panels.h"
 
 KilnStatus kiln_packed_rhs_create(KilnCpu *cpu, KilnMatmulType type, int64_t k, int64_t n,
                                   const KilnMatrix *rhs, KilnPackedRhs **out_packed) {
+  KILN_REFUSE_NULL(cpu);
+  KILN_REFUSE_NULL(rhs);
+  KILN_REFUSE_NULL(out_packed);
   *out_packed = NULL;
   KILN_TRY(kiln_check_type(type));
   if (k < 0 || n < 0)

@@ -26,6 +26,9 @@ UNIT_TEST(null_pointers_are_named) {
   assert_error(kiln_session_keep(session, NULL), "an array is null");
   assert_error(kiln_array_parse(NULL, &array), "spec is null");
   assert_error(kiln_array_save(NULL, "unwritten.npy"), "an array is null");
+  assert_error(kiln_config_parse(NULL, &options.config), "text is null");
+  assert_error(kiln_cpu_create(NULL, &options.cpu), "options is null");
+  assert_error(kiln_cpu_matmul(NULL, &(KilnCpuMatmul){0}), "cpu is null");
   assert_error(kiln_device_create(NULL, NULL), "out_device is null");
   assert_error(kiln_buffer_create(NULL, 4, &(KilnBuffer *){NULL}), "device is null");
   assert_error(kiln_kernel_launch(NULL, &(KilnLaunch){0}), "kernel is null");
