@@ -256,8 +256,9 @@ KilnStatus kiln_adapter_open(const KilnVulkan *vulkan, const KilnAdapter *adapte
   kiln_feature_chain_query(vulkan, adapter->handle, adapter->info.vulkan_minor, &chain);
   kiln_feature_chain_restrict(&chain, &adapter->info);
   // Robust access costs time, so it is device-wide only where pipelines can't choose it.
-  if (!kiln_device_has(&adapter->info, KILN_FEATURE_PIPELINE_ROBUSTNESS))
-    chain.core.features.robustBufferAccess = VK_TRUE;
+  chain.core.features.robustBufferAccess =
+      kiln_device_has(&adapter->info, KILN_FEATURE_ROBUST_ACCESS) &&
+      !kiln_device_has(&adapter->info, KILN_FEATURE_PIPELINE_ROBUSTNESS);
   float priority = 1;
   VkDeviceQueueCreateInfo queue = {VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO,
                                    .queueFamilyIndex = adapter->queue_family, .queueCount = 1,

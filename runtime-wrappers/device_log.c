@@ -2,6 +2,7 @@
 
 #include "kiln/context.h"
 #include "support/memory.h"
+#include "support/text.h"
 
 typedef struct {
   const char *location, *letters, *text;
@@ -12,7 +13,7 @@ static const char *next_string(const char *string) {
 }
 
 // Only the flags, width and precision of the user's conversion reach printf.
-static void print_argument(const char *options, int option_count, const char *length,
+static void print_argument(FILE *out, const char *options, int option_count, const char *length,
                            char conversion, char letter, const uint32_t *words) {
   union {
     long long integer;
@@ -28,21 +29,24 @@ static void print_argument(const char *options, int option_count, const char *le
   char *format = kiln_format("%%%.*s%s%c", option_count, options,
                              as_float || conversion == 'c' ? "" : "ll", conversion);
   if (as_float)
-    printf(format, real);
+    fprintf(out, format, real);
   else if (conversion == 'c')
-    printf(format, (int)integer);
+    fprintf(out, format, (int)integer);
   else
-    printf(format, integer);
+    fprintf(out, format, integer);
   free(format);
 }
 
-static KilnStatus print_entry(const Format *format, const uint32_t *words) {
-  if (format->letters[0] == '!')
-    return kiln_located_error("%s: error: assertion failed: %s", format->location, format->text);
-  const char *letter = format->letters;
+// Its text is an assertion's if it has no arguments, and otherwise a format.
+static bool is_failure(const Format *format) {
+  return format->letters[0] == '!';
+}
+
+static KilnStatus print_entry(FILE *out, const Format *format, const uint32_t *words) {
+  const char *letter = format->letters + is_failure(format);
   for (const char *next = format->text; *next; next++) {
     if (next[0] != '%' || next[1] == '%') {
-      putchar(*next);
+      fputc(*next, out);
       next += *next == '%';
       continue;
     }
@@ -52,10 +56,24 @@ static KilnStatus print_entry(const Format *format, const uint32_t *words) {
       return kiln_located_error(
           "%s: error: each conversion of gpu.printf needs a number as its argument",
           format->location);
-    print_argument(options, (int)(length - options), length, *next, *letter++, words);
+    print_argument(out, options, (int)(length - options), length, *next, *letter++, words);
     words += 2;
   }
   return KILN_OK;
+}
+
+static KilnStatus take_entry(const Format *format, const uint32_t *words) {
+  if (!is_failure(format))
+    return print_entry(stdout, format, words);
+  if (!format->letters[1])
+    return kiln_located_error("%s: error: assertion failed: %s", format->location, format->text);
+  KilnText text;
+  KilnStatus status = print_entry(kiln_text_open(&text), format, words);
+  char *message = kiln_text_close(&text);
+  if (!status)
+    status = kiln_located_error("%s: error: %s", format->location, message);
+  free(message);
+  return status;
 }
 
 KilnStatus kiln_device_log_print(const uint32_t *log, const char *formats) {
@@ -67,8 +85,8 @@ KilnStatus kiln_device_log_print(const uint32_t *log, const char *formats) {
   bool overflowed = log[0] >= KILN_LOG_WORDS;
   for (uint32_t at = 1; !status && at <= (overflowed ? 1 : log[0]) && log[at] < table.count;) {
     const Format *format = &table.items[log[at]];
-    status = print_entry(format, log + at + 1);
-    at += 1 + 2 * (uint32_t)strlen(format->letters);
+    status = take_entry(format, log + at + 1);
+    at += 1 + 2 * (uint32_t)strlen(format->letters + is_failure(format));
   }
   if (!status && overflowed)
     status = kiln_located_error("%s: error: a launch can print at most %d words", formats,

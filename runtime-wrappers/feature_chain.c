@@ -55,6 +55,7 @@ static const size_t feature_fields[KILN_FEATURE_COUNT] = {
     [KILN_FEATURE_SUBGROUP_SIZE] = AT(subgroup_size.subgroupSizeControl),
     [KILN_FEATURE_FULL_SUBGROUPS] = AT(subgroup_size.computeFullSubgroups),
     [KILN_FEATURE_SUBGROUP_TYPES] = AT(subgroup_types.shaderSubgroupExtendedTypes),
+    [KILN_FEATURE_ROBUST_ACCESS] = AT(core.features.robustBufferAccess),
     [KILN_FEATURE_PIPELINE_ROBUSTNESS] = AT(robustness.pipelineRobustness),
     [KILN_FEATURE_PIPELINE_STATISTICS] = AT(statistics.pipelineExecutableInfo),
     [KILN_FEATURE_SHARED_ATOMIC_I64] = AT(atomic_i64.shaderSharedInt64Atomics),
@@ -104,9 +105,11 @@ uint64_t kiln_feature_chain_query(const KilnVulkan *vulkan, VkPhysicalDevice dev
 
   vulkan->GetPhysicalDeviceFeatures2(device, &out_chain->core);
   VkPhysicalDeviceFeatures core = out_chain->core.features;
-  out_chain->core.features = (VkPhysicalDeviceFeatures){.shaderFloat64 = core.shaderFloat64,
-                                                        .shaderInt64 = core.shaderInt64,
-                                                        .shaderInt16 = core.shaderInt16};
+  out_chain->core.features =
+      (VkPhysicalDeviceFeatures){.robustBufferAccess = core.robustBufferAccess,
+                                 .shaderFloat64 = core.shaderFloat64,
+                                 .shaderInt64 = core.shaderInt64,
+                                 .shaderInt16 = core.shaderInt16};
   for (int feature = 0; feature < KILN_FEATURE_COUNT; feature++)
     if (feature_fields[feature] && *(VkBool32 *)((char *)out_chain + feature_fields[feature]))
       features |= (uint64_t)1 << feature;

@@ -36,7 +36,8 @@ static VkResult compile(KilnKernel *kernel, int64_t block_x, VkShaderModule modu
   VkPipelineRobustnessCreateInfoEXT robustness = {
       VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT,
       .storageBuffers = VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_ROBUST_BUFFER_ACCESS_EXT};
-  if (!kernel->trusted && kiln_device_has(features, KILN_FEATURE_PIPELINE_ROBUSTNESS))
+  if (!kernel->trusted && kiln_device_has(features, KILN_FEATURE_ROBUST_ACCESS) &&
+      kiln_device_has(features, KILN_FEATURE_PIPELINE_ROBUSTNESS))
     info.pNext = &robustness;
   VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup = {
       VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, NULL,

@@ -123,7 +123,8 @@ static KilnStatus compile_entry(KilnProgram *caller, const Site *site, Entry *en
   const Words *layouts = &caller->dispatches->layouts;
   KilnSession *session = caller->module->session;
   KilnOptions options = {kiln_symbol_name(site->function), caller->module->environment.config,
-                         .database = caller->module->options.database};
+                         .database = caller->module->options.database,
+                         .check_bounds = caller->module->options.check_bounds};
   KilnModule *module;
   KILN_TRY(kiln_module_adopt(session, specialize(site, layouts->items), &options, &module));
   // This is where sizes that don't agree are reported.

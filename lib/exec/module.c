@@ -101,6 +101,7 @@ KilnStatus kiln_module_adopt(KilnSession *session, MlirOperation op, const KilnO
                             options->config,
                             .entry = options->entry,
                             .map_loops = options->map_loops,
+                            .check_bounds = options->check_bounds,
                             .loop_options = options->loop_options,
                             .on_cpu = options->cpu != NULL};
   KilnStatus status = open_inputs(module);

@@ -62,26 +62,50 @@ bool kiln_call_reaches(const KilnMap *functions, MlirOperation op) {
                     : functions->tree != NULL;
 }
 
+typedef KILN_LIST(const char *) Names;
+
+static void add_caller(KilnMap *callers, const char *callee, const char *caller) {
+  Names *names = kiln_map_get(callers, callee);
+  if (!names)
+    kiln_map_set(callers, callee, names = KILN_NEW(Names, 1));
+  KILN_APPEND(*names, caller);
+}
+
+static void destroy_names(void *names) {
+  free(((Names *)names)->items);
+  free(names);
+}
+
 KilnMap kiln_functions_reaching(MlirOperation module, bool (*matches)(MlirOperation op)) {
-  KilnMap reaching = {0};
-  KilnOpList ops = kiln_collect(module, "*"), causes = {0};
-  KILN_EACH (op, ops)
-    if (matches(*op) || kiln_op_is(*op, "func.call|func.call_indirect|llvm.call"))
-      KILN_APPEND(causes, *op);
-  for (bool grew = true; grew;) {
-    grew = false;
-    KILN_EACH (op, causes) {
-      MlirOperation function = kiln_parent(*op, "func.func|llvm.func");
-      const char *name = function.ptr ? kiln_symbol_name(function) : NULL;
-      if (name && !kiln_map_get(&reaching, name) &&
-          (matches(*op) || kiln_call_reaches(&reaching, *op))) {
-        kiln_map_set(&reaching, name, name);
-        grew = true;
-      }
-    }
+  static const char any_function[] = "";
+  KilnMap reaching = {0}, callers = {0};
+  Names pending = {0};
+  KilnOpList ops = kiln_collect(module, "*");
+  KILN_EACH (op, ops) {
+    bool is_cause = matches(*op),
+         is_call = kiln_op_is(*op, "func.call|func.call_indirect|llvm.call");
+    MlirOperation function =
+        is_cause || is_call ? kiln_parent(*op, "func.func|llvm.func") : (MlirOperation){NULL};
+    if (function.ptr && is_cause)
+      KILN_APPEND(pending, kiln_symbol_name(function));
+    else if (function.ptr)
+      add_caller(&callers,
+                 kiln_has_attr(*op, "callee") ? kiln_attr_text(kiln_attr(*op, "callee"))
+                                              : any_function,
+                 kiln_symbol_name(function));
   }
+  if (pending.count)
+    KILN_APPEND(pending, any_function);
+  while (pending.count) {
+    const char *name = pending.items[--pending.count];
+    const Names *names = kiln_map_get(&reaching, name) ? NULL : kiln_map_get(&callers, name);
+    kiln_map_set(&reaching, name, name);
+    for (size_t i = 0; names && i < names->count; i++)
+      KILN_APPEND(pending, names->items[i]);
+  }
+  kiln_map_clear(&callers, destroy_names);
+  free(pending.items);
   free(ops.items);
-  free(causes.items);
   return reaching;
 }
 

@@ -1,6 +1,7 @@
 // Source text or bytecode to a module.
 #include "ir/context.h"
 
+#include "ir/nesting.h"
 #include "support/text.h"
 #include "support/upgrade.h"
 
@@ -67,7 +68,12 @@ static KilnStatus parse_from_memory_file(KilnIr *ir, int file, const char *name,
   }
   *out_module = mlirModuleGetOperation(module);
   mlirOperationWalk(*out_module, rename_op, &naming, MlirWalkPreOrder);
-  return KILN_OK;
+  KilnStatus status = kiln_check_region_nesting(*out_module);
+  if (status) {
+    mlirOperationDestroy(*out_module);
+    out_module->ptr = NULL;
+  }
+  return status;
 }
 
 // One write moves less than 2 GiB.
@@ -83,6 +89,7 @@ KilnStatus kiln_ir_parse(KilnIr *ir, const char *source, size_t size, const char
   if (size >= 2 && (memcmp(source, "\xff\xfe", 2) == 0 || memcmp(source, "\xfe\xff", 2) == 0))
     return kiln_error("%s is UTF-16; save it as UTF-8", name);
   size_t mark = kiln_byte_order_mark(source, size);
+  KILN_TRY(kiln_check_text_nesting(ir->context, source, size, name));
   int file = memfd_create("kiln-source", MFD_CLOEXEC);
   KilnStatus status = file >= 0 && write_all(file, source + mark, size - mark)
                           ? parse_from_memory_file(ir, file, name, out_module)

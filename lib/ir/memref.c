@@ -31,6 +31,19 @@ bool kiln_layout_is_static(const KilnLayout *layout) {
   return is_static;
 }
 
+int64_t kiln_layout_end(const KilnLayout *layout) {
+  int64_t last = layout->offset, reach;
+  bool overflows = false;
+  for (int dim = 0; dim < layout->rank; dim++) {
+    if (!layout->sizes[dim])
+      return 0;
+    if (layout->strides[dim] > 0)
+      overflows |= __builtin_mul_overflow(layout->sizes[dim] - 1, layout->strides[dim], &reach) ||
+                   __builtin_add_overflow(last, reach, &last);
+  }
+  return overflows || last == INT64_MAX ? INT64_MAX : last + 1;
+}
+
 bool kiln_layout_is_dense(const KilnLayout *layout) {
   int64_t stride = 1;
   for (int dim = layout->rank - 1; dim >= 0; stride *= layout->sizes[dim--])

@@ -19,6 +19,9 @@ typedef struct {
 bool kiln_layout_of(MlirType type, KilnLayout *out_layout);
 bool kiln_layout_is_static(const KilnLayout *layout);
 
+// One past the highest element of a static layout, or 0 if it is empty. It stops at INT64_MAX.
+int64_t kiln_layout_end(const KilnLayout *layout);
+
 // Whether a static layout has its elements one after another, in row-major order.
 bool kiln_layout_is_dense(const KilnLayout *layout);
 

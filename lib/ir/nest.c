@@ -43,6 +43,8 @@ static KilnStatus read_operand(KilnNest *nest, KilnStep *step, int index) {
   if (!kiln_type_bits(operand->element))
     return kiln_type_error(step->op, "linalg on the device takes integers and floats, not",
                            operand->element);
+  if (kiln_layout_end(&layout) > INT32_MAX)
+    return kiln_op_error(step->op, "operand %d reaches past the limit of 2^31 elements", index);
   int64_t lowest = 0, highest = 0;
   bool is_linear = true;
   for (int dim = 0; dim < layout.rank; dim++) {
@@ -62,8 +64,6 @@ static KilnStatus read_operand(KilnNest *nest, KilnStep *step, int index) {
   operand->first = layout.offset + lowest;
   operand->span = highest - lowest + 1;
   operand->offset -= lowest;
-  if (operand->first + operand->span > INT32_MAX)
-    return kiln_op_error(step->op, "operand %d reaches past the limit of 2^31 elements", index);
   return KILN_OK;
 }
 
@@ -134,6 +134,20 @@ static void describe_reduction(KilnNest *nest) {
     nest->accumulator = mlirIntegerTypeGet(mlirOperationGetContext(root), 32);
 }
 
+// MLIR's verifier tries only the first and the last iteration, which misses an index such as i - j.
+static KilnStatus check_bounds(const KilnNest *nest) {
+  for (int i = 0; i < nest->root.operand_count; i++) {
+    const KilnOperand *operand = &nest->root.operands[i];
+    int64_t least = operand->offset, most = least;
+    for (int loop = 0; loop < nest->loop_count; loop++)
+      *(operand->strides[loop] < 0 ? &least : &most) +=
+          operand->strides[loop] * (nest->extents[loop] - 1);
+    if (operand->span && !operand->map.ptr && (least < 0 || most >= operand->span))
+      return kiln_op_error(nest->root.op, "the indexing map of operand %d goes out of bounds", i);
+  }
+  return KILN_OK;
+}
+
 static KilnStatus read_nest(KilnNest *nest) {
   KILN_TRY(find_steps(nest));
   KILN_TRY(read_step(nest, &nest->root, -1));
@@ -157,7 +171,7 @@ static KilnStatus read_nest(KilnNest *nest) {
   if (iterations[0] > INT32_MAX || iterations[1] > INT32_MAX)
     return kiln_op_error(nest->root.op, "the parallel and the reduction loops are each limited to "
                                         "2^31 iterations");
-  return KILN_OK;
+  return check_bounds(nest);
 }
 
 KilnStatus kiln_nest_read(MlirOperation function, KilnNest **out_nest) {

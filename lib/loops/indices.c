@@ -1,6 +1,6 @@
 #include "loops/indices.h"
 
-enum { SHARED = 2, MAX_HOISTED_DEPTH = 12, CMPI_SLT = 2, CMPI_SLE = 3 };
+enum { SHARED = 2, MAX_HOISTED_DEPTH = 12, MAX_MODELLED_DEPTH = 200, CMPI_SLT = 2, CMPI_SLE = 3 };
 
 static bool is_invariant_within(MlirValue value, MlirOperation op, int depth) {
   if (!kiln_is_inside(value, op))
@@ -153,8 +153,10 @@ KilnLinear kiln_model_value(KilnIndexModel *model, int side, MlirValue value) {
   KilnLinear *x = kiln_map_get(known, value.ptr);
   if (!x) {
     x = KILN_NEW(KilnLinear, 1);
-    *x = mlirValueIsABlockArgument(value) ? model_argument(model, side, value)
-                                          : model_result(model, side, kiln_definer(value));
+    *x = ++model->depth > MAX_MODELLED_DEPTH ? kiln_system_add_unknown(&model->system)
+         : mlirValueIsABlockArgument(value)  ? model_argument(model, side, value)
+                                             : model_result(model, side, kiln_definer(value));
+    model->depth--;
     kiln_map_set(known, value.ptr, x);
   }
   return *x;

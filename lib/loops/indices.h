@@ -24,6 +24,7 @@ typedef struct {
   KilnMap known[3]; // Each side's values, and then those that they share.
   KILN_LIST(KilnProduct) products;
   KILN_LIST(KilnQuotient) quotients;
+  int depth; // Of the values being modelled.
 } KilnIndexModel;
 
 void kiln_model_destroy(KilnIndexModel *model);

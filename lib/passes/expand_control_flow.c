@@ -1,6 +1,6 @@
 // kiln-expand-control-flow: leaves a kernel only the scf ops that upstream converts rightly.
 //
-//   scf.index_switch %i case 2 {...} default {...}  ->  scf.if (%i == 2) {...} else {...}
+//   scf.index_switch %i case 2 {...} default {...}  ->  scf.if (%region < 1) {...} else {...}
 //   scf.parallel (%i, %j) ... init(%x)              ->  scf.for %i { scf.for %j iter_args(%x) }
 #include "passes/passes.h"
 
@@ -38,18 +38,29 @@ static void take_region(KilnBuilder *b, MlirOperation op, intptr_t region, KilnV
     values.items[i] = kiln_operand(yield, (intptr_t)i);
 }
 
-// The first region is the default.
-static void build_cases(KilnBuilder *b, MlirOperation op, intptr_t first, KilnValueList values) {
-  if (first + 1 == mlirOperationGetNumRegions(op)) {
-    take_region(b, op, 0, values);
+// The region that a switch takes. The first is the default.
+static MlirValue build_region_number(KilnBuilder *b, MlirOperation op) {
+  MlirValue number = kiln_index(b, 0);
+  for (intptr_t i = 1; i < mlirOperationGetNumRegions(op); i++) {
+    MlirValue label = kiln_index(b, mlirDenseI64ArrayGetElement(kiln_attr(op, "cases"), i - 1));
+    number =
+        kiln_select(b, kiln_compare(b, "eq", kiln_operand(op, 0), label), kiln_index(b, i), number);
+  }
+  return number;
+}
+
+// A balanced tree, because SPIR-V limits nesting.
+static void build_cases(KilnBuilder *b, MlirOperation op, MlirValue number, intptr_t first,
+                        intptr_t end, KilnValueList values) {
+  if (first + 1 == end) {
+    take_region(b, op, first, values);
     return;
   }
-  MlirValue label = kiln_index(b, mlirDenseI64ArrayGetElement(kiln_attr(op, "cases"), first));
-  kiln_begin_if_else(b, kiln_compare(b, "eq", kiln_operand(op, 0), label), values.items,
-                     values.count);
-  take_region(b, op, first + 1, values);
+  intptr_t middle = (first + end) / 2;
+  kiln_begin_if_else(b, kiln_below(b, number, middle), values.items, values.count);
+  build_cases(b, op, number, first, middle, values);
   kiln_begin_else(b, values.items, values.count);
-  build_cases(b, op, first + 1, values);
+  build_cases(b, op, number, middle, end, values);
   kiln_end_if_else(b, values.items, values.count);
 }
 
@@ -78,7 +89,7 @@ static KilnStatus expand_op(MlirOperation op, void *user) {
   KilnBuilder b = kiln_builder_before(op);
   KilnValueList values = results_of(op);
   if (kiln_op_is(op, "scf.index_switch")) {
-    build_cases(&b, op, 0, values);
+    build_cases(&b, op, build_region_number(&b, op), 0, mlirOperationGetNumRegions(op), values);
   } else if (kiln_op_is(op, "scf.parallel")) {
     for (size_t i = 0; i < values.count; i++)
       values.items[i] = kiln_operand(op, kiln_segment_start(op, 3) + (intptr_t)i);

@@ -45,6 +45,29 @@ static MlirValue import_input(Dispatch *d, MlirValue outside) {
   return inside;
 }
 
+static bool is_index(MlirValue value) {
+  return mlirTypeIsAIndex(kiln_element_type(kiln_type_of(value)));
+}
+
+static bool computes_indices(MlirOperation op, const KilnValueList *captured,
+                             const KilnOpList *inner) {
+  bool found = false;
+  KILN_EACH (value, *captured)
+    found |= is_index(*value) || kiln_type_is_memref(kiln_type_of(*value));
+  KILN_EACH (user, *inner)
+    found |= kiln_op_is(*user, "memref.*") ||
+             (mlirOperationGetNumResults(*user) && !kiln_op_is(*user, "linalg.index") &&
+              is_index(kiln_result(*user)));
+  for (int i = 0; i < mlirOperationGetNumOperands(op); i++) {
+    KilnLinearIndex linear;
+    MlirAffineMap map = kiln_linalg_map(op, i);
+    found |= is_index(kiln_operand(op, i));
+    for (int dim = 0; dim < mlirAffineMapGetNumResults(map); dim++)
+      found |= !kiln_map_linear(map, dim, &linear);
+  }
+  return found;
+}
+
 static MlirOperation import_op(Dispatch *d, MlirOperation op, const MlirValue *operands) {
   KilnValueList captured = kiln_captured_values(op);
   MlirOperation copy = kiln_linalg_rebuild(&d->b, op, operands);
@@ -54,13 +77,8 @@ static MlirOperation import_op(Dispatch *d, MlirOperation op, const MlirValue *o
     KILN_EACH (user, inner)
       mlirOperationReplaceUsesOfWith(*user, *value, inside);
   }
-  KILN_EACH (user, inner)
-    if (mlirOperationGetNumResults(*user) && !kiln_op_is(*user, "linalg.index") &&
-        (mlirTypeIsAIndex(kiln_type_of(kiln_result(*user))) || kiln_op_is(*user, "memref.*")))
-      kiln_set_flag(d->function, KILN_USER_INDICES);
-  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
-    if (mlirTypeIsAIndex(kiln_element_type(kiln_type_of(operands[i]))))
-      kiln_set_flag(d->function, KILN_USER_INDICES);
+  if (computes_indices(op, &captured, &inner))
+    kiln_set_flag(d->function, KILN_USER_INDICES);
   free(inner.items);
   free(captured.items);
   return copy;
@@ -172,6 +190,8 @@ void kiln_localize_temporary(MlirOperation function) {
 
 static MlirOperation register_function(Outliner *outliner, MlirOperation function,
                                        MlirOperation root) {
+  // Printing an op takes as long as printing all that is round it.
+  mlirOperationRemoveFromParent(function);
   char *text = kiln_op_text(function, false);
   KilnBuilder b = kiln_builder_before(root);
   const void *key = kiln_text_attr(&b, text).ptr;

@@ -7,6 +7,7 @@
 
 #include "ir/arith.h"
 #include "ir/nest.h"
+#include "support/map.h"
 
 static const char decompositions[] =
     "%softmax = transform.structured.match ops{[\"linalg.softmax\"]} in %root : (!op) -> !op\n"
@@ -51,8 +52,19 @@ static bool only_moves_data(MlirOperation op) {
   return mlirValueEqual(yielded, mlirBlockGetArgument(kiln_body(op), 0));
 }
 
-// Upstream would fuse any producer into a contraction, which then is one no longer. A cast with a
-// second operand, which nothing folds, keeps the two apart. Returns whether anything may fuse.
+// A cast with a second operand, which nothing folds, keeps a producer from fusing.
+static void fence(MlirOperation op, int operand) {
+  MlirValue input = kiln_operand(op, operand);
+  KilnBuilder b = kiln_builder_before(op);
+  MlirOperation cast =
+      kiln_build(&b, "builtin.unrealized_conversion_cast", KILN_VALUES(input, kiln_index(&b, 0)),
+                 KILN_TYPES(kiln_type_of(input)));
+  kiln_set_flag(cast, "kiln.fence");
+  mlirOperationSetOperand(op, operand, kiln_result(cast));
+}
+
+// Upstream would fuse any producer into a contraction, which then is one no longer. Returns whether
+// anything may fuse.
 static bool fence_input(MlirOperation op, int operand) {
   MlirValue input = kiln_operand(op, operand);
   MlirOperation producer = kiln_definer(input);
@@ -60,13 +72,61 @@ static bool fence_input(MlirOperation op, int operand) {
     fence_input(producer, 0);
     return true;
   }
-  KilnBuilder b = kiln_builder_before(op);
-  MlirOperation fence =
-      kiln_build(&b, "builtin.unrealized_conversion_cast", KILN_VALUES(input, kiln_index(&b, 0)),
-                 KILN_TYPES(kiln_type_of(input)));
-  kiln_set_flag(fence, "kiln.fence");
-  mlirOperationSetOperand(op, operand, kiln_result(fence));
+  fence(op, operand);
   return false;
+}
+
+static bool only_one_user(MlirValue value) {
+  MlirOpOperand first = mlirValueGetFirstUse(value);
+  KILN_EACH_USE (use, value)
+    if (mlirOpOperandGetOwner(use).ptr != mlirOpOperandGetOwner(first).ptr)
+      return false;
+  return true;
+}
+
+// A kernel binds a buffer for each input, and upstream fuses a chain in quadratic time.
+enum { MAX_FUSED_INPUTS = 20, MAX_FUSED_OPS = 200 };
+
+// What an op would be with its producers fused in.
+typedef struct {
+  int ops, input_count;
+  MlirValue inputs[2 * MAX_FUSED_INPUTS];
+} Fused;
+
+static void add_input(Fused *fused, MlirValue input) {
+  bool is_new = mlirTypeIsATensor(kiln_type_of(input));
+  for (int i = 0; i < fused->input_count; i++)
+    is_new &= !mlirValueEqual(fused->inputs[i], input);
+  if (is_new && fused->input_count < (int)KILN_COUNT(fused->inputs))
+    fused->inputs[fused->input_count++] = input;
+}
+
+static KilnStatus limit_fusion(MlirOperation op, void *by_op) {
+  Fused *fused = KILN_NEW(Fused, 1);
+  fused->ops = 1;
+  for (int operand = 0, count = kiln_linalg_input_count(op); operand < count; operand++) {
+    MlirValue input = kiln_operand(op, operand);
+    while (kiln_op_is(kiln_definer(input), "tensor.expand_shape|tensor.collapse_shape|tensor.cast"))
+      input = kiln_operand(kiln_definer(input), 0);
+    const Fused *producer = kiln_map_get(by_op, kiln_definer(input).ptr);
+    Fused joined = *fused;
+    for (int i = 0; producer && i < producer->input_count; i++)
+      add_input(&joined, producer->inputs[i]);
+    joined.ops += producer ? producer->ops : 0;
+    if (producer && joined.ops <= MAX_FUSED_OPS &&
+        joined.input_count + count - operand - 1 <= MAX_FUSED_INPUTS) {
+      *fused = joined;
+      continue;
+    }
+    if (producer)
+      fence(op, operand);
+    add_input(fused, input);
+  }
+  if (is_elementwise(op) && only_one_user(kiln_result(op)))
+    kiln_map_set(by_op, op.ptr, fused);
+  else
+    free(fused);
+  return KILN_OK;
 }
 
 // Upstream can bufferize only the arith dialect's.
@@ -217,6 +277,10 @@ KilnStatus kiln_fuse_tensors(const KilnPassCall *call) {
   rewrite_structured(root, stop_updating);
   rewrite_structured(root, keep_partial_outputs);
   rewrite_structured(root, prepare_op);
+  KilnMap fused = {0};
+  KilnStatus status = kiln_rewrite_each(root, "linalg.generic", limit_fusion, &fused);
+  kiln_map_clear(&fused, free);
+  KILN_TRY(status);
   KILN_TRY(kiln_run_passes_for(call, "linalg.generic", "linalg-fuse-elementwise-ops"));
   KILN_TRY(kiln_rewrite_each(root, "builtin.unrealized_conversion_cast", remove_fence, NULL));
   rewrite_structured(root, line_up);

@@ -9,6 +9,11 @@ MlirOperation kiln_launched_kernel(MlirSymbolTable symbols, MlirOperation launch
                                           : (MlirOperation){NULL};
 }
 
+int kiln_dimension_of(MlirOperation query) {
+  MlirAttribute dimension = kiln_attr(query, "dimension");
+  return kiln_attr_mentions(dimension, " y") + 2 * kiln_attr_mentions(dimension, " z");
+}
+
 intptr_t kiln_kernel_argument_count(MlirOperation kernel) {
   return mlirFunctionTypeGetNumInputs(mlirTypeAttrGetValue(kiln_attr(kernel, "function_type")));
 }

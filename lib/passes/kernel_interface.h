@@ -20,6 +20,9 @@ enum { KILN_GRID_OFFSET_WORDS = 3 };
 // The kernel that a launch names, or null if its module is already a binary.
 MlirOperation kiln_launched_kernel(MlirSymbolTable symbols, MlirOperation launch);
 
+// 0, 1 or 2, for an op such as gpu.thread_id.
+int kiln_dimension_of(MlirOperation query);
+
 intptr_t kiln_kernel_argument_count(MlirOperation kernel);
 
 // Adds an argument to a kernel, and `value` to the arguments of a launch.

@@ -12,6 +12,7 @@ typedef struct {
   const char *storage; // The SPIR-V storage class.
   int number;          // A buffer's is its binding.
   int64_t bytes;       // Of an allocation.
+  MlirValue end;       // In bytes. Null in a trusted kernel.
   bool is_written;
   // A buffer can be seen as many types at once, but an allocation has one: its accesses' element
   // type, or, if `word_bytes` isn't 0, vectors of that many bytes' worth of 32-bit words.

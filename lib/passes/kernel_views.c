@@ -161,9 +161,8 @@ static void offset_block_ids(Constants *constants) {
   KilnOpList ids = kiln_collect(constants->memory->kernel, "gpu.block_id");
   KILN_EACH (id, ids) {
     KilnBuilder b = kiln_builder_before(*id);
-    MlirAttribute dimension = kiln_attr(*id, "dimension");
-    int dim = kiln_attr_mentions(dimension, " y") + 2 * kiln_attr_mentions(dimension, " z");
-    kiln_replace(*id, kiln_add(&b, kiln_result(kiln_insert_clone(&b, *id)), offsets[dim]));
+    kiln_replace(*id, kiln_add(&b, kiln_result(kiln_insert_clone(&b, *id)),
+                               offsets[kiln_dimension_of(*id)]));
   }
   free(ids.items);
 }
@@ -190,9 +189,12 @@ static void resolve_arguments(KilnKernelMemory *memory) {
     if (kiln_layout_of(kiln_type_of(argument), &layout)) {
       KilnRoot *root = memory->roots.items[binding++];
       root->is_written = kiln_memref_access(argument) & KILN_ACCESS_WRITE;
-      kiln_set_view(memory, argument,
-                    (KilnView){root, kiln_index(&constants.b, 0),
-                               fill_layout(&constants.b, &layout, next_index, &constants)});
+      KilnView view = {root, kiln_index(&constants.b, 0),
+                       fill_layout(&constants.b, &layout, next_index, &constants)};
+      MlirValue begin;
+      if (!kiln_is_trusted(kernel))
+        kiln_build_byte_span(&constants.b, argument, &view.layout, &begin, &root->end);
+      kiln_set_view(memory, argument, view);
     } else {
       mlirValueReplaceAllUsesOfWith(argument, next_argument(&constants, kiln_type_of(argument)));
     }
@@ -214,10 +216,11 @@ static KilnStatus resolve_allocation(KilnKernelMemory *memory, KilnBuilder *b, M
   if (!kiln_layout_of(type, &layout) || !kiln_layout_is_static(&layout) || !bytes)
     return kiln_type_error(
         op, "a kernel can allocate only a fixed number of scalars or vectors, not", type);
-  int64_t span = layout.offset + 1;
-  for (int dim = 0; dim < layout.rank; dim++)
-    span += (layout.sizes[dim] - 1) * layout.strides[dim];
-  KilnRoot *root = add_root(memory, in_workgroup ? "Workgroup" : "Private", span * bytes);
+  KilnRoot *root = add_root(memory, in_workgroup ? "Workgroup" : "Private",
+                            kiln_min(kiln_layout_end(&layout), INT32_MAX) * bytes);
+  KilnBuilder top = kiln_builder_at_start(kiln_body(memory->kernel), b->location);
+  if (!kiln_is_trusted(memory->kernel))
+    root->end = kiln_index(&top, root->bytes);
   kiln_set_view(memory, memref,
                 (KilnView){root, kiln_index(b, 0), kiln_build_layout_values(b, memref)});
   return KILN_OK;

@@ -109,6 +109,16 @@ static bool is_odd_number(MlirType type) {
   return mlirTypeIsAFloat(type) && bits != 16 && bits != 32 && bits != 64;
 }
 
+static KilnStatus reject_wide_index(MlirOperation op, void *user) {
+  (void)user;
+  int64_t constant;
+  MlirValue value = kiln_result(op);
+  bool is_wide = mlirTypeIsAIndex(kiln_type_of(value)) && kiln_constant_of(value, &constant) &&
+                 constant != (int32_t)constant;
+  return is_wide && mlirValueGetFirstUse(value).ptr ? kiln_op_error(op, KILN_INDEX_TOO_WIDE)
+                                                    : KILN_OK;
+}
+
 static KilnStatus reject_unsupported(MlirOperation op, void *user) {
   (void)user;
   if (kiln_op_is(op, "arith.*|math.*|spirv.*|scf.for|scf.if|scf.while|scf.yield|scf.condition|"
@@ -146,8 +156,9 @@ static KilnStatus legalize_kernel(MlirOperation kernel, void *user) {
                               "bf16, f32 and f64");
   KILN_TRY(kiln_rewrite_each(kernel, "scf.for", guard_zero_trips, NULL));
   bool generated = kiln_has_attr(kernel, KILN_GENERATED);
-  bool is_wide = (!generated || kiln_has_attr(kernel, KILN_USER_INDICES)) &&
-                 kiln_device_has(device, KILN_FEATURE_I64);
+  bool is_wide = !kiln_is_trusted(kernel) && kiln_device_has(device, KILN_FEATURE_I64);
+  if (!is_wide && !kiln_is_trusted(kernel))
+    KILN_TRY(kiln_rewrite_each(kernel, "arith.constant", reject_wide_index, NULL));
   MlirType index_type = mlirIntegerTypeGet(mlirOperationGetContext(kernel), is_wide ? 64 : 32);
   KILN_TRY(kiln_rewrite_each(kernel, "*", retype_op, &index_type));
   if (!generated)

@@ -41,7 +41,7 @@ static KilnStatus log_op(MlirOperation op, void *user) {
   FILE *formats = logger->formats.file;
   bool is_assert = kiln_op_is(op, "cf.assert");
   char *location = kiln_location_text(b.location);
-  fprintf(formats, "%s%c%s", location, '\0', is_assert ? "!" : "");
+  fprintf(formats, "%s%c%s", location, '\0', is_assert || kiln_has_attr(op, KILN_FAILS) ? "!" : "");
   free(location);
   KilnValueList words = {0};
   KILN_APPEND(words, kiln_integer(&b, word, logger->count++));

@@ -54,15 +54,48 @@ static bool is_scalar(MlirType type) {
   return kiln_type_bits(type) && kiln_type_bits(type) <= 64;
 }
 
-static void append_scalar(KilnBuilder *b, MlirValue value, KilnValueList *constants) {
+static MlirValue fits_in_word(KilnBuilder *b, MlirValue index) {
+  return kiln_below(b, kiln_plus(b, index, -(int64_t)INT32_MIN), (int64_t)1 << 32);
+}
+
+static void require(KilnBuilder *b, MlirValue condition, const char *message) {
+  kiln_build(b, "cf.assert", {&condition, 1},
+             .attrs = KILN_ATTRS({"msg", kiln_text_attr(b, message)}));
+}
+
+// A memref's layout travels in signed words, and SPIR-V's subscripts are signed words too.
+static KilnStatus check_reach(KilnBuilder *b, MlirOperation launch, MlirValue memref,
+                              KilnValues layout_words, MlirValue end) {
+  static const char message[] = "a kernel's memref must end within 2^31 elements of its "
+                                "allocation's start, with sizes and strides below 2^31";
+  MlirType item = kiln_element_type(kiln_type_of(memref));
+  int64_t bytes = kiln_type_bytes(kiln_element_type(item));
+  KilnLayout layout = {0};
+  kiln_layout_of(kiln_type_of(memref), &layout);
+  if (kiln_layout_is_static(&layout))
+    return kiln_layout_end(&layout) > (bytes << 31) / kiln_type_bytes(item)
+               ? kiln_op_error(launch, "%s", message)
+               : KILN_OK;
+  MlirValue fits = kiln_compare(b, "sle", end, kiln_index(b, bytes << 31));
+  for (size_t i = 0; i < layout_words.count; i++)
+    fits = kiln_and(b, fits, fits_in_word(b, layout_words.items[i]));
+  require(b, fits, message);
+  return KILN_OK;
+}
+
+static void append_scalar(KilnBuilder *b, const KilnDeviceInfo *device, MlirValue value,
+                          KilnValueList *constants) {
+  if (mlirTypeIsAIndex(kiln_type_of(value)) && !kiln_device_has(device, KILN_FEATURE_I64))
+    require(b, fits_in_word(b, value), KILN_INDEX_TOO_WIDE);
   MlirValue bits = kiln_host_bits(b, value);
   KILN_APPEND(*constants, bits);
   if (kiln_argument_words(kiln_type_of(value)) == 2)
     KILN_APPEND(*constants, kiln_div(b, bits, (int64_t)1 << 32));
 }
 
-static KilnStatus pass_arguments(KilnBuilder *b, MlirOperation launch, MlirOperation kernel,
-                                 KilnValueList *bindings, KilnValueList *constants) {
+static KilnStatus pass_arguments(KilnBuilder *b, const KilnDeviceInfo *device, MlirOperation launch,
+                                 MlirOperation kernel, KilnValueList *bindings,
+                                 KilnValueList *constants) {
   for (int i = 0; kiln_has_attr(kernel, KILN_SPLITS_GRID) && i < KILN_GRID_OFFSET_WORDS; i++)
     KILN_APPEND(*constants, kiln_index(b, 0));
   for (intptr_t i = 0; i < kiln_kernel_argument_count(kernel); i++) {
@@ -72,15 +105,19 @@ static KilnStatus pass_arguments(KilnBuilder *b, MlirOperation launch, MlirOpera
     if (kiln_layout_of(type, &known) && kiln_type_bytes(kiln_element_type(type))) {
       KilnLayoutValues layout = kiln_build_layout_values(b, value);
       append_binding(b, value, &layout, access_of(kernel, i, value), bindings);
+      size_t first = constants->count;
       append_dynamic_layout(type, &layout, constants);
+      KILN_TRY(check_reach(b, launch, value,
+                           (KilnValues){constants->items + first, constants->count - first},
+                           bindings->items[bindings->count - 2]));
     } else if (is_scalar(type)) {
-      append_scalar(b, value, constants);
+      append_scalar(b, device, value, constants);
     } else if (mlirTypeIsAVector(type) && !mlirVectorTypeIsScalable(type) &&
                is_scalar(kiln_element_type(type)) && kiln_shape_count(type) <= KILN_MAX_VECTOR) {
       value = kiln_value(b, "vector.shape_cast",
                          kiln_vector_type(kiln_shape_count(type), kiln_element_type(type)), value);
       for (int64_t element = 0; element < kiln_shape_count(type); element++)
-        append_scalar(b, kiln_extract(b, value, element), constants);
+        append_scalar(b, device, kiln_extract(b, value, element), constants);
     } else {
       return kiln_type_error(
           launch, "a kernel takes scalars, vectors and ranked, strided memrefs, not", type);
@@ -90,10 +127,10 @@ static KilnStatus pass_arguments(KilnBuilder *b, MlirOperation launch, MlirOpera
 }
 
 static int64_t flags_of(MlirOperation kernel, const KilnDeviceInfo *device) {
-  bool trusted = kiln_has_attr(kernel, KILN_GENERATED) && !kiln_has_attr(kernel, KILN_USER_INDICES);
   MlirOperation subgroup_op = kiln_find(
       kernel, "gpu.subgroup_*|gpu.lane_id|gpu.num_subgroups|gpu.shuffle|spirv.KHR.*|spirv.Group*");
-  return (trusted ? KILN_LAUNCH_TRUSTED : 0) | (subgroup_op.ptr ? KILN_LAUNCH_FIXED_SUBGROUP : 0) |
+  return (kiln_is_trusted(kernel) ? KILN_LAUNCH_TRUSTED : 0) |
+         (subgroup_op.ptr ? KILN_LAUNCH_FIXED_SUBGROUP : 0) |
          (kiln_has_attr(kernel, KILN_SPLITS_GRID) ? KILN_LAUNCH_SPLITS_GRID : 0) |
          (kiln_constants_in_buffer(kernel, device) ? KILN_LAUNCH_CONSTANTS_IN_BUFFER : 0);
 }
@@ -117,7 +154,7 @@ static KilnStatus lower_launch(MlirOperation launch, void *user) {
   KILN_TRY(kiln_pass_device(lowering->call, launch, &device));
   KilnBuilder b = kiln_builder_before(launch);
   KilnValueList bindings = {0}, constants = {0}, record = {0};
-  KilnStatus status = pass_arguments(&b, launch, kernel, &bindings, &constants);
+  KilnStatus status = pass_arguments(&b, device, launch, kernel, &bindings, &constants);
   if (!status) {
     MlirValue header[] = {kiln_host_address(&b, image_of(host, kernel)),
                           kiln_host_text(host, &b, kiln_symbol_name(kernel)),

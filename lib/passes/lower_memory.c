@@ -1,16 +1,21 @@
 // kiln-lower-memory: replaces a kernel's arguments and memrefs by SPIR-V variables. A vector access
-// becomes the widest words that its address is known to allow.
+// becomes the widest words that its address is known to allow. An access that may be out of bounds
+// is confined to its variable, wherever the device would not do that.
 //
 //   vector.load %m[%i] : vector<8xf16>  ->  %p = spirv.AccessChain @memory0_words4[0, %i / 8]
 //                                           vector.bitcast (spirv.Load %p : vector<4xi32>)
 #include "passes/passes.h"
 
+#include "ir/ranges.h"
 #include "ir/retype.h"
 #include "ir/spirv.h"
 #include "passes/kernel_memory.h"
 #include "support/integers.h"
 
 #include <inttypes.h>
+
+// A driver may keep this on its threads' stacks, and checks no limit.
+enum { MAX_PRIVATE_BYTES = 256 << 10 };
 
 typedef enum { LOAD, STORE, MATRIX, ATOMIC, COPIED } Kind;
 
@@ -21,7 +26,8 @@ typedef struct {
   MlirType element; // A scalar.
   MlirValue index;  // Of the first element, in the root.
   int64_t count;
-  int64_t width;    // The most bytes, up to 16, that each piece of it is aligned to.
+  int64_t width; // The most bytes, up to 16, that each piece of it is aligned to.
+  bool may_stray;
   MlirValue result; // Of a COPIED op, whose copies in branches do its work.
 } Access;
 
@@ -142,13 +148,20 @@ static KilnStatus choose_storage(Lowering *lowering, KilnRoot *root) {
 
 static KilnStatus lay_out_allocations(Lowering *lowering) {
   const KilnDeviceInfo *device = lowering->memory.device;
-  int64_t shared_bytes = 0;
+  int64_t shared_bytes = 0, private_bytes = 0;
   KILN_EACH (root, lowering->memory.roots) {
     if (!kiln_root_is_buffer(*root))
       KILN_TRY(choose_storage(lowering, *root));
     if (strcmp((*root)->storage, "Workgroup") == 0 && (*root)->element.ptr)
       shared_bytes += kiln_round_up((*root)->bytes, 16);
+    if (strcmp((*root)->storage, "Private") == 0 && (*root)->element.ptr)
+      private_bytes += (*root)->bytes;
   }
+  if (private_bytes > MAX_PRIVATE_BYTES)
+    return kiln_op_error(lowering->memory.kernel,
+                         "the kernel takes %" PRId64
+                         " bytes of private memory a thread; the limit is %d",
+                         private_bytes, MAX_PRIVATE_BYTES);
   if (shared_bytes > device->max_shared_bytes)
     return kiln_op_error(lowering->memory.kernel,
                          "the kernel takes %" PRId64
@@ -183,6 +196,46 @@ static MlirValue convert_stored(KilnBuilder *b, MlirValue value, MlirType type) 
              : kiln_resize(b, value, type, kiln_type_bits(kiln_type_of(value)) == 1);
 }
 
+static int64_t reach_of(const Access *access) {
+  MlirAttribute reach = kiln_attr(access->op, KILN_REACH);
+  return reach.ptr ? mlirIntegerAttrGetValueInt(reach) : access->count;
+}
+
+// Robust access covers only buffers, and not cooperative matrices there. In a kernel made from
+// linalg, matrices and workgroup memory are Kiln's own.
+static bool is_confined(const KilnKernelMemory *memory, const Access *access) {
+  if (kiln_has_attr(memory->kernel, KILN_GENERATED) &&
+      (access->kind == MATRIX || strcmp(access->root->storage, "Workgroup") == 0))
+    return true;
+  return kiln_device_has(memory->device, KILN_FEATURE_ROBUST_ACCESS) &&
+         kiln_root_is_buffer(access->root) && access->kind != MATRIX;
+}
+
+static void find_strays(Lowering *lowering) {
+  KilnMap ranges = kiln_find_ranges(lowering->memory.kernel);
+  KILN_EACH (access, lowering->accesses) {
+    int64_t end;
+    if (access->kind != COPIED && !is_confined(&lowering->memory, access))
+      access->may_stray =
+          !kiln_constant_of(access->root->end, &end) ||
+          !kiln_is_within(&ranges, access->index, 0,
+                          end / kiln_type_bytes(access->element) - reach_of(access));
+  }
+  kiln_map_clear(&ranges, free);
+}
+
+static MlirValue point_within(Lowering *lowering, KilnBuilder *b, const Access *access,
+                              MlirType item, MlirValue index, MlirValue part) {
+  if (access->may_stray && access->kind != MATRIX) {
+    MlirType word = kiln_int_type(b, 32);
+    MlirValue end = kiln_binary(b, "arith.maxui", access->root->end, kiln_index(b, 1));
+    MlirValue last = kiln_div(b, kiln_plus(b, end, -1), kiln_type_bytes(item));
+    index = kiln_binary(b, "arith.minui", kiln_resize(b, index, word, false),
+                        kiln_resize(b, last, word, true));
+  }
+  return kiln_root_pointer(&lowering->memory, b, access->root, item, index, part);
+}
+
 // Points at the piece that starts `ahead` bytes into the access.
 static MlirValue point_at(Lowering *lowering, KilnBuilder *b, const Access *access, int64_t ahead) {
   int64_t bytes = kiln_type_bytes(access->element), word_bytes = word_bytes_of(access);
@@ -196,8 +249,8 @@ static MlirValue point_at(Lowering *lowering, KilnBuilder *b, const Access *acce
   } else if (access->kind == ATOMIC) {
     item = kiln_int_type(b, 8 * (int)bytes);
   }
-  return kiln_root_pointer(&lowering->memory, b, access->root,
-                           word_bytes ? words_type(b, word_bytes) : item, index, part);
+  return point_within(lowering, b, access, word_bytes ? words_type(b, word_bytes) : item, index,
+                      part);
 }
 
 static void lower_transfer(Lowering *lowering, const Access *access) {
@@ -253,9 +306,8 @@ static KilnPlace place_of(Lowering *lowering, KilnBuilder *b, const Access *acce
   MlirType word = kiln_int_type(b, 32);
   MlirValue index = kiln_resize(b, kiln_plus(b, access->index, element), word, false);
   MlirValue shift = kiln_times(b, kiln_take_digit(b, &index, 4 / bytes), 8 * bytes);
-  return (KilnPlace){
-      access->root,
-      kiln_root_pointer(&lowering->memory, b, access->root, word, index, (MlirValue){NULL}), shift};
+  return (KilnPlace){access->root,
+                     point_within(lowering, b, access, word, index, (MlirValue){NULL}), shift};
 }
 
 static void lower_parts(Lowering *lowering, const Access *access) {
@@ -277,9 +329,34 @@ static void lower_parts(Lowering *lowering, const Access *access) {
   free(loaded);
 }
 
+// A matrix that doesn't lie wholly inside its variable is not stored, and loads as anything.
+static void skip_stray_matrix(const Access *access) {
+  MlirOperation op = access->op;
+  KilnBuilder b = kiln_builder_before(op);
+  MlirValue count = kiln_div(&b, access->root->end, kiln_type_bytes(access->element));
+  MlirValue room = kiln_binary(&b, "arith.subi", count, access->index);
+  MlirValue inside = kiln_and(&b, kiln_compare(&b, "ult", access->index, count),
+                              kiln_compare(&b, "uge", room, kiln_index(&b, reach_of(access))));
+  size_t results = (size_t)mlirOperationGetNumResults(op);
+  MlirValue result = results ? kiln_result(op) : (MlirValue){NULL};
+  kiln_begin_if_else(&b, inside, &result, results);
+  if (results)
+    mlirValueReplaceAllUsesOfWith(result, kiln_result(mlirBlockGetParentOperation(b.block)));
+  mlirOperationRemoveFromParent(op);
+  kiln_insert(&b, op);
+  kiln_begin_else(&b, &result, results);
+  if (results)
+    result =
+        kiln_result(kiln_build(&b, "spirv.Undef", .results = KILN_TYPES(kiln_type_of(result))));
+  kiln_end_if_else(&b, &result, results);
+}
+
 // A cooperative matrix's stride counts the items that its pointer points to.
 static void lower_matrix(Lowering *lowering, const Access *access) {
   MlirOperation op = access->op, cast = kiln_definer(kiln_operand(op, 0));
+  if (access->may_stray)
+    skip_stray_matrix(access);
+  kiln_remove_attr(op, KILN_REACH);
   KilnBuilder b = kiln_builder_before(op);
   int64_t per_item = kiln_max(word_bytes_of(access) / kiln_type_bytes(access->element), 1);
   mlirOperationSetOperand(op, 0, point_at(lowering, &b, access, 0));
@@ -307,6 +384,8 @@ static KilnStatus lower_accesses(Lowering *lowering) {
                              "spirv.KHR.CooperativeMatrixStore",
                              find_access, lowering));
   KILN_TRY(lay_out_allocations(lowering));
+  if (!kiln_is_trusted(lowering->memory.kernel))
+    find_strays(lowering);
   // Backwards, because one access's address may be another's result.
   for (size_t i = lowering->accesses.count; i-- > 0;) {
     const Access *access = &lowering->accesses.items[i];

@@ -39,6 +39,23 @@ static bool read_matrix(MlirType type, Matrix *out_matrix) {
   return is_matrix;
 }
 
+int64_t kiln_matrix_reach(MlirOperation op) {
+  Matrix matrix = {0};
+  read_matrix(kiln_type_of(mlirOperationGetNumResults(op) ? kiln_result(op) : kiln_operand(op, 0)),
+              &matrix);
+  bool by_column = kiln_has_attr(op, "transpose");
+  int64_t stride = (uint32_t)mlirIntegerAttrGetValueInt(kiln_attr(op, "leadDimension"));
+  return ((by_column ? matrix.columns : matrix.rows) - 1) * stride +
+         (by_column ? matrix.rows : matrix.columns);
+}
+
+static KilnStatus note_reach(MlirOperation op, void *user) {
+  (void)user;
+  KilnBuilder b = kiln_builder_before(op);
+  kiln_set_attr(op, KILN_REACH, kiln_int_attr(&b, 64, kiln_matrix_reach(op)));
+  return KILN_OK;
+}
+
 static void retype(Lowering *lowering, KilnBuilder *b, MlirValue value) {
   Matrix matrix;
   if (!read_matrix(kiln_type_of(value), &matrix))
@@ -70,17 +87,19 @@ static void lower_transfer(KilnBuilder *b, MlirOperation op, bool is_store) {
   free(indices.items);
   MlirValue stride = kiln_integer(b, kiln_int_type(b, 32),
                                   mlirIntegerAttrGetValueInt(kiln_attr(op, "leadDimension")));
-  KilnAttr layout = {"matrix_layout",
-                     kiln_parse_attr(b, "#spirv.coop_matrix_layout_khr<%s>",
-                                     kiln_has_attr(op, "transpose") ? "ColumnMajor" : "RowMajor")};
+  KilnAttr attrs[] = {
+      {KILN_REACH, kiln_attr(op, KILN_REACH)},
+      {"matrix_layout",
+       kiln_parse_attr(b, "#spirv.coop_matrix_layout_khr<%s>",
+                       kiln_has_attr(op, "transpose") ? "ColumnMajor" : "RowMajor")}};
   if (is_store) {
     kiln_build(b, "spirv.KHR.CooperativeMatrixStore",
-               KILN_VALUES(pointer, kiln_operand(op, 0), stride), .attrs = {&layout, 1});
+               KILN_VALUES(pointer, kiln_operand(op, 0), stride), .attrs = {attrs, 2});
     mlirOperationDestroy(op);
   } else {
     kiln_replace(op, kiln_result(kiln_build(
                          b, "spirv.KHR.CooperativeMatrixLoad", KILN_VALUES(pointer, stride),
-                         KILN_TYPES(kiln_type_of(kiln_result(op))), {&layout, 1})));
+                         KILN_TYPES(kiln_type_of(kiln_result(op))), {attrs, 2})));
   }
 }
 
@@ -165,6 +184,8 @@ static KilnStatus lower_op(const Lowering *lowering, MlirOperation op) {
 KilnStatus kiln_lower_mma(const KilnPassCall *call) {
   Lowering lowering = {0};
   KILN_TRY(kiln_pass_device(call, call->root, &lowering.device));
+  KILN_TRY(kiln_rewrite_each(
+      call->root, "gpu.subgroup_mma_load_matrix|gpu.subgroup_mma_store_matrix", note_reach, NULL));
   KilnStatus status =
       kiln_rewrite_each(call->root, "gpu.subgroup_mma*|scf.*|arith.select", retype_op, &lowering);
   KilnOpList ops = kiln_collect(call->root, "gpu.subgroup_mma*");

@@ -20,6 +20,13 @@
 // On a kernel made from linalg. It stays in bounds, and reads a snapshot of its inputs.
 #define KILN_GENERATED "kiln.generated"
 
+// On a gpu.printf whose text is an error, which ends the run.
+#define KILN_FAILS "kiln.fails"
+// On a cooperative matrix's load or store: kiln_matrix_reach.
+#define KILN_REACH "kiln.reach"
+
+#define KILN_INDEX_TOO_WIDE "an index needs more than 32 bits, and the device has no i64"
+
 // On an scf.for that the user wrote as a parallel loop.
 #define KILN_PARALLEL "kiln.parallel"
 
@@ -47,7 +54,7 @@ struct KilnPassEnvironment {
   bool is_scheduled;       // A stage may run twice, but a user's own schedule must not.
   const char *entry;       // The one function that must stay callable; NULL for all.
   bool on_cpu;             // Linalg becomes host code and micro-kernel calls.
-  bool map_loops;
+  bool map_loops, check_bounds;
   const char *loop_options; // As in KilnOptions.
 };
 
@@ -79,6 +86,14 @@ static inline int kiln_spirv_minor(const KilnDeviceInfo *device) {
 // Whether `op` runs on the host, outside any dispatch.
 bool kiln_is_host_code(MlirOperation op);
 
+// Whether a kernel is sure to stay in bounds, and its indices within 32 bits.
+static inline bool kiln_is_trusted(MlirOperation kernel) {
+  return kiln_has_attr(kernel, KILN_GENERATED) && !kiln_has_attr(kernel, KILN_USER_INDICES);
+}
+
+// The elements from the first to the last that a gpu.subgroup_mma load or store touches.
+int64_t kiln_matrix_reach(MlirOperation op);
+
 // Replaces each scf.parallel and scf.forall by a nest of scf.for, marked KILN_PARALLEL.
 KilnStatus kiln_nest_parallel_loops(const KilnPassCall *call);
 
@@ -104,6 +119,8 @@ KilnStatus kiln_lower_dispatches(const KilnPassCall *call);
 KilnStatus kiln_lower_gpu_host_ops(const KilnPassCall *call);
 KilnStatus kiln_split_kernels(const KilnPassCall *call);
 KilnStatus kiln_lower_device_prints(const KilnPassCall *call);
+KilnStatus kiln_check_bounds(const KilnPassCall *call);
+KilnStatus kiln_check_overflow(const KilnPassCall *call);
 KilnStatus kiln_sync_host(const KilnPassCall *call);
 KilnStatus kiln_lower_launches(const KilnPassCall *call);
 KilnStatus kiln_structure_kernels(const KilnPassCall *call);

@@ -8,6 +8,7 @@
 #include "ir/arith.h"
 #include "ir/nest.h"
 #include "passes/kernel_interface.h"
+#include "support/integers.h"
 #include "support/map.h"
 
 enum { GRID = 0, BLOCK = 3, SIZES = 6 };
@@ -97,6 +98,17 @@ static void settle_size(Kernel *kernel, int which) {
   free(queries.items);
 }
 
+// A bound that the user stated may be false, and safety rests on these.
+static KilnStatus bound_id(MlirOperation id, void *user) {
+  const Kernel *kernel = user;
+  KilnBuilder b = kiln_builder_before(id);
+  int64_t size =
+      kernel->sizes[(kiln_op_is(id, "gpu.thread_id") ? BLOCK : GRID) + kiln_dimension_of(id)];
+  kiln_set_attr(id, "upper_bound",
+                mlirIntegerAttrGet(kiln_index_type(&b), size > 0 ? size : INT32_MAX));
+  return KILN_OK;
+}
+
 static KilnStatus settle_sizes(const Splitter *splitter, Kernel *kernel) {
   const KilnDeviceInfo *device;
   KILN_TRY(kiln_pass_device(splitter->call, kernel->launches.items[0], &device));
@@ -117,7 +129,7 @@ static KilnStatus settle_sizes(const Splitter *splitter, Kernel *kernel) {
   kiln_remove_attr(kernel->op, "known_grid_size");
   for (int which = 0; which < SIZES; which++)
     settle_size(kernel, which);
-  return KILN_OK;
+  return kiln_rewrite_each(kernel->op, "gpu.thread_id|gpu.block_id", bound_id, kernel);
 }
 
 // A kernel's global in device memory becomes the host's, and one more argument.
@@ -190,6 +202,15 @@ static void move_to_own_module(Splitter *splitter, const Kernel *kernel) {
                   mlirSymbolRefAttrGet(b.context, kiln_string(kiln_symbol_name(module)), 1, &leaf));
 }
 
+// Packed tiles are words, in which kernels may count bytes.
+static bool is_huge(MlirType type) {
+  KilnLayout layout;
+  return kiln_layout_of(type, &layout) && kiln_layout_is_static(&layout) &&
+         mlirTypeIsAInteger(kiln_element_type(type)) &&
+         kiln_layout_end(&layout) >
+             INT32_MAX / kiln_max(kiln_type_bytes(kiln_element_type(type)), 1);
+}
+
 static KilnStatus split_kernel(Splitter *splitter, Kernel *kernel) {
   MlirOperation call = kiln_find(kernel->op, "func.call|func.call_indirect");
   if (call.ptr)
@@ -198,7 +219,8 @@ static KilnStatus split_kernel(Splitter *splitter, Kernel *kernel) {
   MlirOperation caller = kiln_parent(kernel->launches.items[0], "func.func");
   if (caller.ptr && kiln_has_attr(caller, KILN_DISPATCH))
     kiln_set_flag(kernel->op, KILN_GENERATED);
-  if (caller.ptr && kiln_has_attr(caller, KILN_USER_INDICES))
+  if (caller.ptr &&
+      (kiln_has_attr(caller, KILN_USER_INDICES) || kiln_find_type(kernel->op, is_huge).ptr))
     kiln_set_flag(kernel->op, KILN_USER_INDICES);
   KILN_TRY(settle_sizes(splitter, kernel));
   KILN_TRY(kiln_rewrite_each(kernel->op, "gpu.dynamic_shared_memory", size_dynamic_shared_memory,

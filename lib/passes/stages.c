@@ -90,13 +90,33 @@ KilnStatus kiln_stage_gpu(const KilnPassCall *call) {
 }
 
 // Upstream's passes here each walk a whole kernel, so they run only where they have work.
-KilnStatus kiln_lower_kernel(const KilnPassCall *call) {
+static KilnStatus spell_out_accesses(const KilnPassCall *call) {
   KILN_TRY(kiln_run_passes_for(call, "memref.copy|vector.*", "kiln-unroll-transfers"));
   KILN_TRY(kiln_run_passes_for(call, "linalg.*", "convert-linalg-to-loops"));
+  return kiln_run_passes_for(call, "affine.*",
+                             "affine-expand-index-ops,lower-affine,kiln-unroll-transfers");
+}
+
+static KilnStatus add_checks(const KilnPassCall *call) {
+  const KilnDeviceInfo *device;
+  MlirOperation kernel = kiln_find(call->root, "gpu.func");
+  if (!kernel.ptr || kiln_is_trusted(kernel) || kiln_find(call->root, "spirv.module").ptr)
+    return KILN_OK;
+  KILN_TRY(kiln_pass_device(call, kernel, &device));
+  if (!kiln_device_has(device, KILN_FEATURE_I64)) {
+    KILN_TRY(spell_out_accesses(call));
+    KILN_TRY(kiln_run_passes(call, "kiln-expand-arith,kiln-check-overflow"));
+  }
+  if (!call->environment->check_bounds)
+    return KILN_OK;
+  KILN_TRY(spell_out_accesses(call));
+  return kiln_run_passes(call, "kiln-check-bounds");
+}
+
+KilnStatus kiln_lower_kernel(const KilnPassCall *call) {
+  KILN_TRY(spell_out_accesses(call));
   KILN_TRY(kiln_run_passes_for(call, "memref.subview|memref.expand_shape|memref.collapse_shape",
-                               "expand-strided-metadata"));
-  KILN_TRY(kiln_run_passes_for(call, "affine.*",
-                               "affine-expand-index-ops,lower-affine,kiln-unroll-transfers"));
+                               "expand-strided-metadata,affine-expand-index-ops,lower-affine"));
   KILN_TRY(kiln_run_passes_for(call, "complex.*", "convert-complex-to-standard,canonicalize"));
   KILN_TRY(kiln_run_passes(call, "kiln-expand-control-flow"));
   KILN_TRY(kiln_run_passes_for(call, "gpu.subgroup_mma*", "kiln-lower-mma"));
@@ -122,11 +142,15 @@ KilnStatus kiln_stage_spirv(const KilnPassCall *call) {
     if (kiln_op_is(module, "gpu.module") &&
         kiln_find(module, "func.call|cf.br|cf.cond_br|cf.switch").ptr)
       KILN_TRY(kiln_pipeline_run(&call->environment->pipeline, "kiln-structure-kernels", module));
+  KILN_TRY(kiln_run_passes(call, "kiln-lower-collectives,kiln-split-kernels"));
+  KILN_EACH_OP (module, kiln_body(call->root))
+    if (kiln_op_is(module, "gpu.module"))
+      KILN_TRY(add_checks(&(KilnPassCall){call->environment, module, ""}));
   return kiln_run_passes(
-      call, "kiln-lower-collectives,kiln-lower-device-prints,kiln-split-kernels,"
-            "kiln-sync-host,kiln-lower-launches,gpu.module(kiln-lower-kernel),"
-            "convert-gpu-to-spirv,spirv.module(spirv-lower-abi-attrs,spirv-update-vce),"
-            "kiln-finalize-spirv");
+      call,
+      "kiln-lower-device-prints,kiln-sync-host,kiln-lower-launches,gpu.module(kiln-lower-kernel),"
+      "convert-gpu-to-spirv,spirv.module(spirv-lower-abi-attrs,spirv-update-vce),"
+      "kiln-finalize-spirv");
 }
 
 static bool is_vector(MlirType type) {

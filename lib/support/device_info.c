@@ -39,6 +39,7 @@ static const struct {
                                                 "relative subgroup shuffles", 66},
     [KILN_FEATURE_SUBGROUP_CLUSTERED] = {"subgroup_clustered", "clustered subgroup operations", 67},
     [KILN_FEATURE_PUSH_DESCRIPTORS] = {"push_descriptors", "VK_KHR_push_descriptor"},
+    [KILN_FEATURE_ROBUST_ACCESS] = {"robust_access", "robustBufferAccess"},
     [KILN_FEATURE_PIPELINE_ROBUSTNESS] = {"pipeline_robustness", "pipelineRobustness"},
     [KILN_FEATURE_PIPELINE_STATISTICS] = {"pipeline_statistics", "pipelineExecutableInfo"},
     [KILN_FEATURE_TIMESTAMPS] = {"timestamps", "timestampValidBits"},

@@ -1,6 +1,7 @@
 // RUN: kiln-opt %s --kiln-expand-control-flow | FileCheck %s
 
-// CHECK: %[[IS:.*]] = arith.cmpi eq
+// CHECK: arith.cmpi eq
+// CHECK: %[[IS:.*]] = arith.cmpi ult
 // CHECK-NEXT: scf.if %[[IS]] -> (index)
 // CHECK-COUNT-2: scf.for
 // CHECK-NOT: scf.parallel

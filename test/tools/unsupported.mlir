@@ -65,3 +65,38 @@ func.func @initialized_shared_memory(%n: index, %o: memref<i32>) {
   }
   return
 }
+
+// -----
+
+func.func @three_gibibytes(%m: memref<3221225472xi8>, %v: i8, %n: index) {
+  // expected-error @below {{a kernel's memref must end within 2^31 elements}}
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n) threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
+    memref.store %v, %m[%n] : memref<3221225472xi8>
+    gpu.terminator
+  }
+  return
+}
+
+// -----
+
+func.func @huge_private_memory(%v: i8, %n: index) {
+  // expected-error @below {{bytes of private memory a thread; the limit is 262144}}
+  gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n) threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
+    %m = memref.alloca() : memref<4294967296x4294967296xi8>
+    memref.store %v, %m[%n, %n] : memref<4294967296x4294967296xi8>
+    gpu.terminator
+  }
+  return
+}
+
+// -----
+
+func.func @stray_map(%x: memref<4xf32>, %o: memref<4x4xf32>) {
+  // expected-error @below {{the indexing map of operand 0 goes out of bounds}}
+  linalg.generic {indexing_maps = [affine_map<(i, j) -> (i - j)>, affine_map<(i, j) -> (i, j)>], iterator_types = ["parallel", "parallel"]}
+      ins(%x : memref<4xf32>) outs(%o : memref<4x4xf32>) {
+  ^bb0(%a: f32, %unused: f32):
+    linalg.yield %a : f32
+  }
+  return
+}
