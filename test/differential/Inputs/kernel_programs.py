@@ -8,7 +8,7 @@ import math
 from dataclasses import replace
 
 import expressions as e
-from program import Value, listed
+from program import Value, listed, strided_layout
 from statements import BOUND, REDUCTION_KINDS, StatementProgram
 
 WORKGROUPS = [(1, 1, 1), (3, 1, 1), (8, 1, 1), (32, 1, 1), (33, 1, 1), (64, 1, 1), (128, 1, 1)]
@@ -34,6 +34,18 @@ class KernelProgram(StatementProgram):
         x.storage.bound = BOUND
         return x
 
+    def neighbours(self, size):
+        """Two views of one buffer that share no element, but may share words."""
+        whole, step = self.argument("memref", self.element(), [2 * size], BOUND), self.pick(1, 2)
+        for start in self.random.sample([0, size if step == 1 else 1], 2):
+            layout = strided_layout(whole, [start], [step])
+            x = replace(whole, name=self.name(), shape=[size], dynamic=[False], layout=layout)
+            self.emit(
+                f"{x} = memref.subview {whole}[{start}] [{size}] [{step}]"
+                f" : {whole.type} to {x.type}"
+            )
+            yield x
+
     def touch_on_host(self):
         source, target = self.buffers[-1], self.pick(*self.buffers)
         places = [[self.index(self.random.randrange(n)) for n in x.shape] for x in (source, target)]
@@ -51,6 +63,9 @@ class KernelProgram(StatementProgram):
             self.buffer([rows, *self.pick([], [], [3], [4])]) for _ in range(self.pick(1, 2))
         ]
         counters = self.buffer([self.pick(1, 2, 5)], self.pick("i8", "i16", "i32", "i32", "i64"))
+        if self.chance(0.25):
+            *outputs, beside = *outputs, *self.neighbours(rows)
+            self.buffers.append(beside)
         self.readable = list(self.buffers)
         self.shared = [
             self.array("memref", self.element(), [self.threads], BOUND)

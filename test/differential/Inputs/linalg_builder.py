@@ -58,7 +58,16 @@ class LinalgBuilder(Program):
             return self.view(self.pick(*larger), shape)
         if shape and self.chance(0.2):
             return self.view_of_argument(self.kind, element, shape, bound)
+        if self.kind == "tensor" and element != "i1" and all(shape) and self.chance(0.15):
+            return self.weights(element, shape, bound or 9)
         return self.argument(self.kind, element, shape, bound)
+
+    def weights(self, element, shape, bound):
+        x = self.array("tensor", element, shape, bound)
+        x.dynamic = [False] * len(shape)
+        data = self.data(element, self.pick(shape, shape, ()), bound).tobytes().hex()
+        self.emit(f'{x} = arith.constant dense<"0x{data}"> : {x.type}')
+        return x
 
     def empty(self, element, shape):
         x = self.array(self.kind, element, shape)

@@ -43,9 +43,13 @@ WIDER = {
 class LinalgProgram(TensorOps):
     def __init__(self, seed):
         super().__init__(seed)
-        steps = [self.generic] * 6 + [self.named] * 4 + [self.rearrange, self.repeat]
+        steps = (
+            [self.generic] * 6
+            + [self.named] * 4
+            + [self.rearrange, self.repeat, self.choose, self.elementwise, self.reduce]
+        )
         if self.kind == "tensor":
-            steps += [self.pad, self.concat, self.insert, self.reshape, self.pack]
+            steps += [self.pad, self.concat, self.insert, self.reshape, self.pack, self.take_row]
         self.pick(self.generic, self.named)()
         for _ in range(self.pick(0, 1, 1, 2, 3, 4)):
             self.pick(*steps)()
@@ -177,6 +181,42 @@ class LinalgProgram(TensorOps):
             output = self.target(x.element, [*x.shape[:at], self.pick(1, 3, 8), *x.shape[at:]])
             output = self.cast(output, [*x.dynamic[:at], False, *x.dynamic[at:]])
             self.apply("broadcast", [x], output, x.bound, f" dimensions = [{at}]")
+
+    def elementwise(self):
+        x = self.recent()
+        y = self.operand(x.element, x.shape)
+        ops = ["max", "min"]
+        if x.element not in EXACT or x.bound + y.bound <= EXACT[x.element]:
+            ops += ["add", "sub"]
+        if x.element not in ("i1", "index"):
+            output = self.pick(x, y) if self.chance(0.4) else self.target(x.element, x.shape)
+            self.apply(self.pick(*ops), [x, y], output, x.bound + y.bound)
+
+    def reduce(self):
+        x = self.recent()
+        axes = sorted(self.some(range(len(x.shape))))
+        kept = [i for i in range(len(x.shape)) if i not in axes]
+        count = math.prod(x.shape[i] for i in axes)
+        output = self.start(x.element, [x.shape[i] for i in kept], 9)
+        output = self.cast(output, [x.dynamic[i] for i in kept])
+        op, limit = e.combiner(self, x.element, count, output.bound)
+        op = "maximumf" if op == "addf" and x.bound > limit else op
+        bound = output.bound + x.bound * (count if op == "addf" else 1)
+        self.apply(f"reduce {{ arith.{op} }}", [x], output, bound, f" dimensions = {axes}")
+
+    def choose(self):
+        """A host branch between two tensors, or round an op on memrefs."""
+        x, condition = self.recent(), self.scalar_argument("i1")
+        other = self.cast(self.operand(x.element, x.shape), x.dynamic)
+        if self.kind == "memref":
+            with self.region(f"scf.if {condition}"):
+                self.apply("copy", [other], x, other.bound)
+            return
+        result = self.reshaped(x, x.shape, other.bound)
+        result.dynamic = x.dynamic
+        with self.region(f"{result} = scf.if {condition} -> {x.type}"):
+            copy = self.apply("copy", [other], x, other.bound, keep=False)
+            self.emit(f"scf.yield {typed([copy])}\n}} else {{\nscf.yield {typed([x])}")
 
     def repeat(self):
         """A host loop round an op that updates an array."""

@@ -33,7 +33,8 @@ class TensorOps(LinalgBuilder):
             low, high = ([self.pick(0, 0, 1, 3) for _ in x.shape] for _ in "lh")
             result = self.reshaped(x, list(map(sum, zip(x.shape, low, high, strict=True))), 9)
             result.dynamic = x.dynamic
-            self.emit(self.pad_text(x, result, low, high, self.scalar_argument(x.element)))
+            value = self.scalar_argument(x.element)
+            self.emit_with_slices(lambda to, x: self.pad_text(x, to, low, high, value), result, [x])
 
     def concat(self):
         x = self.static(self.recent())
@@ -43,13 +44,23 @@ class TensorOps(LinalgBuilder):
             parts = self.random.sample([x, self.static(self.operand(x.element, shape))], 2)
             shape = [size + x.shape[at] * (i == at) for i, size in enumerate(shape)]
             result = self.reshaped(x, shape, max(part.bound for part in parts))
-            types = f"({listed(part.type for part in parts)}) -> {result.type}"
-            # Upstream's lowering takes an empty last part to be out of bounds.
-            plain = f"{result} = tensor.cast {parts[0]} : {parts[0].type} to {result.type}"
-            self.emit(
-                f"{result} = tensor.concat dim({at}) {listed(parts)} : {types}",
-                None if parts[1].shape[at] else plain,
-            )
+
+            def text(result, *parts):
+                types = f"({listed(part.type for part in parts)}) -> {result.type}"
+                return f"{result} = tensor.concat dim({at}) {listed(parts)} : {types}"
+
+            self.emit_with_slices(text, result, parts)
+
+    def emit_with_slices(self, text, result, operands):
+        """Upstream takes an empty slice at the end of a static size to be out of bounds."""
+        loose = [
+            replace(x, name=self.name(), dynamic=[True] * len(x.shape)) for x in (result, *operands)
+        ]
+        casts = [
+            f"{to} = tensor.cast {x} : {x.type} to {to.type}"
+            for x, to in [(loose[0], result), *zip(operands, loose[1:], strict=True)]
+        ]
+        self.emit(text(result, *operands), "\n".join([*casts[1:], text(*loose), casts[0]]))
 
     def insert(self):
         x = self.recent()
@@ -63,6 +74,17 @@ class TensorOps(LinalgBuilder):
                 f"{result} = tensor.insert_slice {part} into {place}"
                 f" : {part.type} into {whole.type}"
             )
+
+    def take_row(self):
+        """A slice that loses a dimension."""
+        x = self.static(self.recent())
+        if x.shape and all(x.shape):
+            at = self.random.randrange(len(x.shape))
+            starts, sizes = [0] * len(x.shape), list(x.shape)
+            starts[at], sizes[at] = self.index(self.random.randrange(x.shape[at])), 1
+            result = self.reshaped(x, x.shape[:at] + x.shape[at + 1 :])
+            place = f"{x}[{listed(starts)}] {sizes} {[1] * len(sizes)}"
+            self.emit(f"{result} = tensor.extract_slice {place} : {x.type} to {result.type}")
 
     def reshape(self):
         x = self.static(self.recent())
