@@ -56,6 +56,10 @@ static void describe_float_controls(const VkPhysicalDeviceFloatControlsPropertie
 #define ANY_WIDTH(name) (floats->name##Float16 || floats->name##Float32 || floats->name##Float64)
   kiln_device_set_feature(info, KILN_FEATURE_PRESERVE_NAN,
                           floats->shaderSignedZeroInfNanPreserveFloat32);
+  kiln_device_set_feature(info, KILN_FEATURE_PRESERVE_NAN16,
+                          floats->shaderSignedZeroInfNanPreserveFloat16);
+  kiln_device_set_feature(info, KILN_FEATURE_PRESERVE_NAN64,
+                          floats->shaderSignedZeroInfNanPreserveFloat64);
   kiln_device_set_feature(info, KILN_FEATURE_PRESERVE_DENORMALS, ANY_WIDTH(shaderDenormPreserve));
   kiln_device_set_feature(info, KILN_FEATURE_FLUSH_DENORMALS, ANY_WIDTH(shaderDenormFlushToZero));
   kiln_device_set_feature(info, KILN_FEATURE_ROUND_TO_EVEN, ANY_WIDTH(shaderRoundingModeRTE));

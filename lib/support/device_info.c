@@ -28,6 +28,8 @@ static const struct {
     [KILN_FEATURE_ATOMIC_F32_ADD] = {"atomic_f32_add", "shaderBufferFloat32AtomicAdd", 6033},
     [KILN_FEATURE_VARIABLE_POINTERS] = {"variable_pointers", "variablePointersStorageBuffer", 4441},
     [KILN_FEATURE_PRESERVE_NAN] = {"preserve_nan", "shaderSignedZeroInfNanPreserveFloat32", 4466},
+    [KILN_FEATURE_PRESERVE_NAN16] = {"preserve_nan16", "shaderSignedZeroInfNanPreserveFloat16"},
+    [KILN_FEATURE_PRESERVE_NAN64] = {"preserve_nan64", "shaderSignedZeroInfNanPreserveFloat64"},
     [KILN_FEATURE_SUBGROUP_SIZE] = {"subgroup_size_control", "subgroupSizeControl"},
     [KILN_FEATURE_FULL_SUBGROUPS] = {"full_subgroups", "computeFullSubgroups"},
     [KILN_FEATURE_SUBGROUP_TYPES] = {"subgroup_types", "shaderSubgroupExtendedTypes"},
