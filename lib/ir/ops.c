@@ -24,8 +24,9 @@ bool kiln_op_is(MlirOperation op, const char *name) {
     if (*name == '*' || (!*rest && (!*name || *name == '|')))
       return true;
     name = strchr(name, '|');
-    if (!name++)
+    if (!name)
       return false;
+    name++;
   }
 }
 
