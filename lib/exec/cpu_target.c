@@ -39,8 +39,11 @@ static void call_entry(void *user) {
 
 static KilnStatus enter(Entry *entry) {
   KilnProgram *program = entry->program;
-  kiln_context_record(program->context,
-                      kiln_upstream_abi_call(program->module->session->device, call_entry, entry));
+  if (program->uses_upstream_abi)
+    kiln_context_record(program->context, kiln_upstream_abi_call(program->module->session->device,
+                                                                 call_entry, entry));
+  else
+    call_entry(entry);
   return kiln_context_take_status(program->context);
 }
 

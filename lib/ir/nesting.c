@@ -1,4 +1,5 @@
-// MLIR parses, prints and walks by recursion, so nesting is limited before it can exhaust the stack.
+// MLIR parses, prints and walks by recursion, so nesting is limited before it can exhaust the
+// stack.
 #include "ir/nesting.h"
 
 #include "support/integers.h"
@@ -97,8 +98,9 @@ KilnStatus kiln_check_text_nesting(MlirContext context, const char *source, size
   kiln_map_clear(&s.aliases, free);
   if (depth <= MAX_TEXT_DEPTH)
     return KILN_OK;
-  return kiln_located_error("%s:%d:%d: error: brackets, aliases and affine operators may nest at most %d deep",
-                            name, s.line, (int)(s.next - s.line_start), MAX_TEXT_DEPTH);
+  return kiln_located_error(
+      "%s:%d:%d: error: brackets, aliases and affine operators may nest at most %d deep", name,
+      s.line, (int)(s.next - s.line_start), MAX_TEXT_DEPTH);
 }
 
 static KilnStatus check_regions(MlirOperation op, int depth) {

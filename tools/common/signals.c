@@ -69,13 +69,13 @@ static void *wait_for_deadline(void *unused) {
   (void)unused;
   while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL) != 0)
     continue;
-  // What the program printed shows how far it got. A reader that has stalled gets a second.
-  alarm(1);
-  fflush(stdout);
   begin_last_words();
   say("still running after ");
   say(timeout_text);
   say(" s (--timeout)\n");
+  // What the program printed shows how far it got. A reader that has stalled gets a second.
+  alarm(1);
+  fflush(stdout);
   _exit(1);
 }
 

@@ -54,11 +54,16 @@ def subscripts(n):
 
 
 def accesses(n):
-    return lines(n, "%k{i} = arith.constant {i} : index %v{i} = memref.load %m[%k{i}] : memref<64xf32> memref.store %v{i}, %m[%i0] : memref<64xf32>")
+    return lines(
+        n,
+        "%k{i} = arith.constant {i} : index %v{i} = memref.load %m[%k{i}] : memref<64xf32> memref.store %v{i}, %m[%i0] : memref<64xf32>",
+    )
 
 
 def views(n):
-    chain = lines(n, "%m{next} = memref.assume_alignment %m{i}, 4 : memref<64xf32>").replace("%m0,", "%m,")
+    chain = lines(n, "%m{next} = memref.assume_alignment %m{i}, 4 : memref<64xf32>").replace(
+        "%m0,", "%m,"
+    )
     return f"{chain}\nmemref.store %x0, %m{n}[%c0] : memref<64xf32>"
 
 
@@ -68,22 +73,36 @@ def cases(n):
 
 def calls(n):
     callee = "func.func private @f{i}(%m: memref<64xf32>) {{ func.call @f{next}(%m) : (memref<64xf32>) -> ()\nreturn }}"
-    last = function(launch(store("%x0"))).replace("@main(%m: memref<64xf32>, %p: i1, %i0: index)", f"private @f{n}(%m: memref<64xf32>)")
+    last = function(launch(store("%x0"))).replace(
+        "@main(%m: memref<64xf32>, %p: i1, %i0: index)", f"private @f{n}(%m: memref<64xf32>)"
+    )
     return function("func.call @f0(%m) : (memref<64xf32>) -> ()") + lines(n, callee) + last
 
 
 CONSTANT = f"%k{{i}} = arith.constant dense<[{'1.0, ' * 63}{{i}}.0]> : {TENSOR}\n"
 SOFTMAX = f"%t{{next}} = linalg.softmax dimension(0) ins(%u{{i}} : {TENSOR}) outs(%t0 : {TENSOR}) -> {TENSOR}"
 KINDS = {
-    "kernels": lambda n: function("\n".join(launch(f"%k = arith.constant {i}.0 : f32" + store("%k")) for i in range(n))),
-    "layers": lambda n: on_tensors(n, CONSTANT + f"%u{{i}} = arith.addf %t{{i}}, %k{{i}} : {TENSOR}\n" + SOFTMAX),
-    "constants": lambda n: on_tensors(n, CONSTANT + f"%t{{next}} = arith.addf %t{{i}}, %k{{i}} : {TENSOR}"),
+    "kernels": lambda n: function(
+        "\n".join(launch(f"%k = arith.constant {i}.0 : f32" + store("%k")) for i in range(n))
+    ),
+    "layers": lambda n: on_tensors(
+        n, CONSTANT + f"%u{{i}} = arith.addf %t{{i}}, %k{{i}} : {TENSOR}\n" + SOFTMAX
+    ),
+    "constants": lambda n: on_tensors(
+        n, CONSTANT + f"%t{{next}} = arith.addf %t{{i}}, %k{{i}} : {TENSOR}"
+    ),
     "chain": lambda n: on_tensors(n, f"%t{{next}} = arith.mulf %t{{i}}, %t0 : {TENSOR}"),
     "calls": calls,
     "brackets": lambda n: f"module attributes {{kiln.deep = {'[' * n}{']' * n}}} {{}}",
-    "terms": lambda n: function(f"%r = affine.apply affine_map<(d) -> (d{' floordiv 3 + d' * n})>(%i0)\nmemref.store %x0, %m[%r] : memref<64xf32>"),
+    "terms": lambda n: function(
+        f"%r = affine.apply affine_map<(d) -> (d{' floordiv 3 + d' * n})>(%i0)\nmemref.store %x0, %m[%r] : memref<64xf32>"
+    ),
     "signs": lambda n: function(f"%r = affine.apply affine_map<(d) -> ({'-' * n}d)>(%i0)"),
-    "aliases": lambda n: "#a0 = 1\n" + lines(n, "#a{next} = [#a{i}]") + f"\nmodule attributes {{kiln.deep = #a{n}}} {{}}",
+    "aliases": lambda n: (
+        "#a0 = 1\n"
+        + lines(n, "#a{next} = [#a{i}]")
+        + f"\nmodule attributes {{kiln.deep = #a{n}}} {{}}"
+    ),
 }
 for body in (branches, loops, arithmetic, subscripts, accesses, views, cases):
     KINDS[f"host_{body.__name__}"] = lambda n, body=body: function(body(n))
