@@ -94,10 +94,11 @@ KilnStatus kiln_device_find(const char *selector, KilnDevice **out_device) {
   KILN_REFUSE_NULL(out_device);
   if (!selector)
     selector = getenv("KILN_DEVICE");
-  KilnDevice *device = KILN_NEW(KilnDevice, 1);
   Survey survey = {0};
-  KilnStatus status = find_adapter(selector ? selector : "", &survey, &device->adapter);
-  device->vk = survey.vulkan;
+  KilnAdapter adapter = {0};
+  KilnStatus status = find_adapter(selector ? selector : "", &survey, &adapter);
+  KilnDevice *device = KILN_NEW(KilnDevice, 1);
+  *device = (KilnDevice){survey.vulkan, adapter};
   free(survey.adapters);
   if (status)
     kiln_device_destroy(device);

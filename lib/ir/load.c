@@ -78,9 +78,12 @@ static KilnStatus parse_from_memory_file(KilnIr *ir, int file, const char *name,
 
 // One write moves less than 2 GiB.
 static bool write_all(int file, const char *data, size_t size) {
-  for (ssize_t count; size; data += count, size -= (size_t)count)
-    if ((count = write(file, data, size)) < 0)
+  while (size) {
+    ssize_t count = write(file, data, size);
+    if (count < 0)
       return false;
+    data += count, size -= (size_t)count;
+  }
   return true;
 }
 

@@ -19,7 +19,7 @@ static void say(const char *text) {
 }
 
 static void begin_last_words(void) {
-  kiln_file_abandon_write();
+  kiln_file_abandon_write(); // NOLINT(bugprone-signal-handler): it only calls unlink.
   say(tool_name);
   say(": error: ");
 }

@@ -14,6 +14,7 @@
 #include <unistd.h>
 #include <vulkan/vk_layer.h>
 
+// NOLINTBEGIN(bugprone-macro-parentheses): the arguments are types and parameter lists.
 #define CREATES(name, Info, Object)                                                                \
   X(name, (VkDevice d, const Info *info, const VkAllocationCallbacks *a, Object *out),             \
     (d, info, a, out))
@@ -92,6 +93,7 @@ static VkResult failure(void) {
   }
 FALLIBLE_FUNCTIONS
 #undef X
+// NOLINTEND(bugprone-macro-parentheses)
 
 // Lavapipe keeps nothing in a pipeline cache, so the layer does, and trusts it as a driver would.
 static const char cached[] = "Some compiled code, which is longer than a cache's bare header.";
@@ -140,8 +142,9 @@ static VkResult CreateInstance(const VkInstanceCreateInfo *info, const VkAllocat
                                VkInstance *out) {
   char first[24] = "", last[24] = "";
   *fault.function = '\0';
-  if (getenv("FAULT"))
-    sscanf(getenv("FAULT"), "%63s %23s %23s %63s", fault.function, first, last, fault.effect);
+  const char *text = getenv("FAULT");
+  if (text)
+    sscanf(text, "%63s %23s %23s %63s", fault.function, first, last, fault.effect);
   fault.first = strtol(first, NULL, 10), fault.last = strtol(last, NULL, 10), fault.calls = 0;
   VkLayerInstanceCreateInfo *link = (VkLayerInstanceCreateInfo *)info->pNext;
   while (link->sType != VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO ||
