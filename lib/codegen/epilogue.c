@@ -56,8 +56,8 @@ typedef struct {
 
 static Slab lay_out_slab(const KilnTiling *t) {
   Slab slab = {kiln_result_side(t),
-               {t->config->workers[0] * t->g.unit[0],
-                t->config->workers[1] * t->g.unit[1] * t->g.slab_units}};
+               {t->config->workers[0] * t->g.unit[0] * t->g.slab_units[0],
+                t->config->workers[1] * t->g.unit[1] * t->g.slab_units[1]}};
   slab.pitch = kiln_padded_pitch(4 * slab.size[slab.along]);
   slab.words = slab.pitch * slab.size[!slab.along];
   const KilnOperand *result = t->e->split.ptr ? &t->e->partials : kiln_nest_result(t->e->nest);
@@ -114,17 +114,19 @@ static void finish_slab(const KilnTiling *t, const Slab *slab, const int64_t cor
 static void finish_through_slabs(const KilnTiling *t, const MlirValue *sums) {
   KilnBuilder *b = t->b;
   Slab slab = lay_out_slab(t);
-  for (int64_t i = 0; i < t->g.units[0]; i++) {
-    for (int64_t j = 0; j < t->g.units[1]; j += t->g.slab_units) {
+  const int64_t *units = t->g.slab_units;
+  for (int64_t i = 0; i < t->g.units[0]; i += units[0]) {
+    for (int64_t j = 0; j < t->g.units[1]; j += units[1]) {
       kiln_build(b, "gpu.barrier", .regions = 0);
-      for (int64_t unit = 0; unit < t->g.slab_units; unit++) {
-        MlirValue at[] = {kiln_unit_row(t, 0, 0), kiln_unit_row(t, 1, unit)};
+      for (int64_t unit = 0; unit < units[0] * units[1]; unit++) {
+        int64_t row = unit / units[1], column = unit % units[1];
+        MlirValue at[] = {kiln_unit_row(t, 0, row), kiln_unit_row(t, 1, column)};
         MlirValue start = kiln_scale_add(b, at[!slab.along], slab.pitch, at[slab.along]);
         t->engine->spill_unit(t, kiln_scale_add(b, t->worker_k, slab.words, start), slab.pitch,
-                              slab.along, *sums++);
+                              slab.along, sums[(i + row) * t->g.units[1] + j + column]);
       }
       kiln_build(b, "gpu.barrier", .regions = 0);
-      finish_slab(t, &slab, (int64_t[]){i * slab.size[0], j / t->g.slab_units * slab.size[1]});
+      finish_slab(t, &slab, (int64_t[]){i / units[0] * slab.size[0], j / units[1] * slab.size[1]});
     }
   }
 }

@@ -1,5 +1,5 @@
 // A model of a kernel's time. Its constants, in microseconds on one compute unit, are a fit to some
-// 18,000 timings of 37 f16, i8 and f32 products on an H200. Near the best it is within 6% on
+// 22,000 timings of 55 f16, i8 and f32 products on an H200. Near the best it is within 6% on
 // average.
 #include "matmul/plan.h"
 
@@ -7,8 +7,8 @@
 
 #include <math.h>
 
-static const double LAUNCH = 2.22, FURTHER_LAUNCH = 2.17;
-static const double PARTIAL_SUM = 114e-6, PACKED_BYTE = 83e-6, MEMORY_BYTE = 24.7e-6;
+static const double LAUNCH = 2.09, FURTHER_LAUNCH = 2.12;
+static const double PARTIAL_SUM = 103e-6, PACKED_BYTE = 92e-6, MEMORY_BYTE = 27e-6;
 
 // What differs among the tiled forms. A product is of two 16-bit numbers on matrix units.
 typedef struct {
@@ -16,19 +16,20 @@ typedef struct {
 } Form;
 
 static const Form forms[] = {
-    [KILN_FORM_SIMT] = {4.9e-6, 1.28e-6, 43e-6, {0.166, 0.113}, 0.27e-3, 26},
-    [KILN_FORM_SHARED] = {0.405e-6, 5.25e-6, 18e-6, {0.166, 0.113}, 0.36e-3, 25},
-    [KILN_FORM_FRAGMENT] = {0.405e-6, 4.5e-6, 0, {0.225, 0.225}, 0.36e-3, 11},
+    [KILN_FORM_SIMT] = {5.0e-6, 1.17e-6, 47e-6, {0.136, 0.091}, 0.41e-3, 20},
+    [KILN_FORM_SHARED] = {0.4e-6, 5.44e-6, 25e-6, {0.182, 0.146}, 0.33e-3, 27},
+    [KILN_FORM_FRAGMENT] = {0.4e-6, 4.4e-6, 0, {0.22, 0.22}, 0.33e-3, 12},
 };
 
-static const double STAGED_BYTE = 8.1e-6, UNSTAGED_BYTE = 43e-6, SHORT_ROW_BYTE = 15.7e-6;
-static const double UNALIGNED_ELEMENT = 70e-6;
+static const double STAGED_BYTE = 7.9e-6, UNSTAGED_BYTE = 41e-6, SHORT_ROW_BYTE = 14e-6;
+static const double UNALIGNED_ELEMENT = 62e-6;
 // Latencies, for each thread's share.
-static const double SERIAL_WORK = 19.8, STAGING_LATENCY = 0.27e-3, UNALIGNED_LATENCY = 4.4e-3;
-static const double SHORT_ROW_LATENCY = 0.045, UNROLLED_LOAD = 4.3e-3, RAGGED_LATENCY = 38e-3;
-static const double FINISH_LATENCY = 0.375, FINISHED_ELEMENT = 91e-6;
-static const double JOIN_LATENCY = 0.21, JOINED_ELEMENT = 88e-6; // Of workers along K.
-static const double SPILLED_REGISTER = 0.027;                    // A share of the work.
+static const double SERIAL_WORK = 21.5, STAGING_LATENCY = 0.24e-3, UNALIGNED_LATENCY = 4.3e-3;
+static const double SHORT_ROW_LATENCY = 0.036, UNROLLED_LOAD = 1.8e-3, RAGGED_LATENCY = 40e-3;
+static const double FINISH_LATENCY = 0.455, FINISHED_ELEMENT = 103e-6;
+static const double JOIN_LATENCY = 0.185, JOINED_ELEMENT = 90e-6; // Of workers along K.
+static const double SPILLED_REGISTER = 0.027;                     // A share of the work.
+static const double WAITING_THREADS = 1.07; // With one stage, and no matrix units.
 
 // What a compute unit holds at once.
 enum { SHARED_BYTES = 64 << 10, REGISTERS = 64 << 10, THREAD_REGISTERS = 255, THREADS = 2048 };
@@ -86,21 +87,24 @@ static void add_traffic(const KilnProblem *problem, const KilnConfig *config, co
     return;
   }
   traffic->unaligned_elements += operand->aligned ? 0 : elements;
-  // Matrix units take bytes only along K, and threads take nothing that way.
+  // Matrix units take bytes only along K, so each worker gathers the others. Threads take nothing
+  // along K.
   if (g->uses_matrices ? size == 1 && !operand->k_major : g->k_major[side])
-    traffic->transposed_elements += elements;
+    traffic->transposed_elements +=
+        elements * (double)(g->uses_matrices ? config->workers[!side] : 1);
   double row_bytes = (double)(operand->k_major ? config->tile_k : config->tile[side]) * size;
   traffic->short_row_bytes += bytes * fmax(1 - row_bytes / CACHE_LINE, 0);
 }
 
-// Kinds of kernel that measure slower than the rest of the model says.
+// Kinds of kernel that measure slower or quicker than the rest of the model says.
 static double caution(const KilnConfig *config, const KilnGeometry *g, int64_t per_unit) {
   if (config->form == KILN_FORM_FRAGMENT)
     return g->threads <= 128 ? 1.06 : 1;
   if (config->form == KILN_FORM_SIMT)
-    return 1;
-  return (per_unit > 1 && 4 * g->shared_words > 25000 ? 1.1 : 1) * (g->units[1] % 3 ? 1 : 1.03) *
-         (config->workers_k > 2 ? 1.02 : 1);
+    return g->units[0] == 1 ? 1.05 : 1;
+  return (per_unit > 1 && 4 * g->shared_words > 25000 ? 1.1 : 1) *
+         (config->tile[1] % (4 * g->unit[1]) ? 1.02 : 1) * (config->workers_k > 2 ? 1.03 : 1) *
+         (g->turns == 1 ? 0.96 : 1);
 }
 
 static double tiled_microseconds(const KilnProblem *problem, const KilnDeviceInfo *device,
@@ -135,6 +139,7 @@ static double tiled_microseconds(const KilnProblem *problem, const KilnDeviceInf
                  form->transposed_element * t.transposed_elements +
                  (g->uses_matrices ? SHORT_ROW_BYTE * t.short_row_bytes : 0)) *
                 (1 + SPILLED_REGISTER * fmax(registers - most, 0));
+  work *= g->uses_matrices || overlaps ? 1 : WAITING_THREADS;
   bool ragged = problem->sides[0].rows % g->unit[0] || problem->sides[1].rows % g->unit[1];
   Workgroup w = {(double)g->turns,
                  form->turn_latency[overlaps] +

@@ -92,10 +92,23 @@ static void lay_out_side(const KilnProblem *problem, const KilnConfig *config, i
 }
 
 // Has room for either orientation, each with padded rows.
-static int64_t slab_words(const KilnConfig *config, const KilnGeometry *g, int64_t units) {
-  int64_t rows = config->workers[0] * g->unit[0], columns = units * config->workers[1] * g->unit[1];
+static int64_t slab_words(const KilnConfig *config, const KilnGeometry *g) {
+  int64_t rows = g->slab_units[0] * config->workers[0] * g->unit[0];
+  int64_t columns = g->slab_units[1] * config->workers[1] * g->unit[1];
   return config->workers_k *
          kiln_max(rows * kiln_padded_pitch(4 * columns), columns * kiln_padded_pitch(4 * rows));
+}
+
+// Each slab costs two barriers, so it is as wide, and then as tall, as the room allows.
+static void size_slab(const KilnConfig *config, int64_t room, KilnGeometry *g) {
+  g->slab_units[0] = 1;
+  for (int side = 1; side >= 0; side--) {
+    int64_t *units = &g->slab_units[side];
+    for (*units = kiln_max(g->units[side], 1); *units > 1; --*units)
+      if (g->units[side] % *units == 0 && slab_words(config, g) <= room)
+        break;
+  }
+  g->slab_words = slab_words(config, g);
 }
 
 KilnGeometry kiln_geometry_of(const KilnProblem *problem, const KilnDeviceInfo *device,
@@ -115,11 +128,7 @@ KilnGeometry kiln_geometry_of(const KilnProblem *problem, const KilnDeviceInfo *
     g.shared_words = kiln_min(config->stages, g.turns) * (g.words[0] + g.words[1]);
   int64_t room =
       kiln_min(kiln_max(g.shared_words, PREFERRED_SLAB_WORDS), device->max_shared_bytes / 4);
-  g.slab_units = kiln_max(g.units[1], 1);
-  while (g.slab_units > 1 &&
-         (g.units[1] % g.slab_units || slab_words(config, &g, g.slab_units) > room))
-    g.slab_units--;
-  g.slab_words = slab_words(config, &g, g.slab_units);
+  size_slab(config, room, &g);
   g.shared_words = kiln_max(g.shared_words, g.slab_words);
   return g;
 }

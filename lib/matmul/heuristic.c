@@ -93,14 +93,17 @@ static void try_stream(Search *search, int64_t threads) {
   if (has_many_rows)
     threads = kiln_min(threads, 4 * lanes);
   int64_t spare = kiln_max(threads / (config.workers[0] * config.workers[1]), 1);
-  int64_t sharers =
-      kiln_min(spare, kiln_next_power_of_two(problem->k / ((has_many_rows ? 1 : 4) * run)));
+  int64_t sharers = kiln_min(
+      spare, kiln_next_power_of_two(problem->k / ((has_many_rows || tiles < wave ? 1 : 4) * run)));
   choose(&config.workers_k, config.tile_k ? kiln_alignment_of(config.tile_k, sharers) : sharers);
-  int64_t depth = has_many_rows    ? kiln_max(run / 2, 4)
-                  : large->k_major ? 4 * run
-                                   : run / (threads > 256 && run > 4 ? 2 : 1);
+  int64_t depth =
+      has_many_rows ? kiln_max(run / 2, 4)
+      : large->k_major
+          ? run * kiln_min(kiln_next_power_of_two(problem->k / (run * config.workers_k)), 4)
+          : run / (threads > 256 && run > 4 ? 2 : 1);
   choose(&config.tile_k, config.workers_k * depth);
-  choose(&config.tile_batch, kiln_max(spare / config.workers_k, 1));
+  choose(&config.tile_batch,
+         kiln_max(kiln_min(spare / config.workers_k, kiln_next_power_of_two(tiles / wave)), 1));
   int64_t workgroups = kiln_ceil_div(tiles, config.tile_batch);
   int64_t splits =
       kiln_min((is_scarce ? wave / 2 : wave) / workgroups, problem->k / (2 * config.tile_k));
@@ -180,8 +183,9 @@ static bool is_sound(const Search *search, const KilnConfig *config) {
   int64_t threads = workers * config->workers_k;
   int64_t bytes = (config->tile[0] + config->tile[1]) * config->tile_k *
                   kiln_element_bytes(search->problem->sides->element);
-  return threads >= 4 * lanes && sums <= family->most_sums * workers &&
-         bytes <= 4 * family->most_staged_words * threads &&
+  // Half of the largest workgroup can have the most sums, and still room for the rest.
+  return threads >= 4 * lanes && sums * config->workers_k <= family->most_sums * 8 * lanes &&
+         sums <= family->most_sums * workers && bytes <= 4 * family->most_staged_words * threads &&
          kiln_is_worth_trying(search->problem, search->device, search->fixed, config);
 }
 

@@ -48,7 +48,7 @@ typedef struct {
   int64_t turns, splits; // Turns of the K loop in each split of K.
   bool k_major[2];       // Whether an operand's staged chunks run along K.
   int64_t pitch[2], words[2];
-  int64_t slab_units, slab_words; // The part of the result that passes through at once.
+  int64_t slab_units[2], slab_words; // The part of the result that passes through at once.
   int64_t shared_words;
 } KilnGeometry;
 
