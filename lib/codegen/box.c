@@ -101,7 +101,9 @@ static void access_box(const KilnEmitter *e, const KilnBox *box, const KilnOpera
 MlirValue *kiln_box_load(const KilnEmitter *e, const KilnBox *box, const KilnOperand *operand) {
   int64_t count = kiln_box_count(box);
   MlirValue *values = KILN_NEW(MlirValue, count);
-  if (operand->span)
+  if (operand->registers)
+    memcpy(values, operand->registers + box->first_register, (size_t)count * sizeof *values);
+  else if (operand->span)
     access_box(e, box, operand, kiln_box_address(e, box, operand), values, NULL);
   for (int64_t point = 0; !operand->span && point < count; point++)
     values[point] = operand->source;
@@ -110,7 +112,11 @@ MlirValue *kiln_box_load(const KilnEmitter *e, const KilnBox *box, const KilnOpe
 
 void kiln_box_store(const KilnEmitter *e, const KilnBox *box, const KilnOperand *operand,
                     const MlirValue *values) {
-  access_box(e, box, operand, kiln_box_address(e, box, operand), NULL, values);
+  if (operand->registers)
+    memcpy(operand->registers + box->first_register, values,
+           (size_t)kiln_box_count(box) * sizeof *values);
+  else
+    access_box(e, box, operand, kiln_box_address(e, box, operand), NULL, values);
 }
 
 typedef struct {
@@ -163,6 +169,17 @@ void kiln_box_execute(const KilnEmitter *e, const KilnBox *box, const KilnStep *
     kiln_box_store(e, box, &step->operands[i],
                    results + (i - step->input_count) * kiln_box_count(box));
   free(results);
+}
+
+MlirValue kiln_combine_elements(const KilnEmitter *e, MlirValue shared, MlirValue first,
+                                int64_t pitch, int64_t count) {
+  MlirValue total = {NULL};
+  for (int64_t i = 0; i < count; i++) {
+    MlirValue value;
+    kiln_build_load(e->b, shared, kiln_plus(e->b, first, i * pitch), 1, &value);
+    total = i ? kiln_binary(e->b, e->nest->combiner, total, value) : value;
+  }
+  return total;
 }
 
 // A product's sum starts from zero anyway.

@@ -13,6 +13,7 @@
 typedef struct {
   MlirValue origin[KILN_MAX_LOOPS];
   int64_t sizes[KILN_MAX_LOOPS];
+  int64_t first_register; // Where its points start, in an operand that has registers.
 } KilnBox;
 
 // One nest being turned into launches. Its operands' sources are one-dimensional views.
@@ -54,6 +55,10 @@ void kiln_box_execute(const KilnEmitter *e, const KilnBox *box, const KilnStep *
 // Takes a reduction's totals at each point: joins them to the first values, runs the epilogue
 // and stores the result.
 void kiln_box_finish(const KilnEmitter *e, const KilnBox *box, const MlirValue *totals);
+
+// Combines `count` elements of workgroup memory, `pitch` apart, as the nest's reduction does.
+MlirValue kiln_combine_elements(const KilnEmitter *e, MlirValue shared, MlirValue first,
+                                int64_t pitch, int64_t count);
 
 // Whether finishing only stores the totals, at most converted. Lends the operand that gets them.
 const KilnOperand *kiln_plain_destination(const KilnEmitter *e);

@@ -149,18 +149,6 @@ static void accumulate(const Stream *s, int64_t rounds, int64_t splits, MlirValu
                     rounds - looped, totals);
 }
 
-static MlirValue combine_rows(const Stream *s, MlirValue shared, MlirValue first, int64_t pitch,
-                              int64_t rows) {
-  KilnBuilder *b = s->e->b;
-  MlirValue total = {NULL};
-  for (int64_t row = 0; row < rows; row++) {
-    MlirValue value;
-    kiln_build_load(b, shared, kiln_plus(b, first, row * pitch), 1, &value);
-    total = row ? kiln_binary(b, s->e->nest->combiner, total, value) : value;
-  }
-  return total;
-}
-
 // Shared memory holds a row of totals for each reducer. All threads fold the rows into fewer,
 // until the owners can finish with a few loads.
 static void combine_across_reducers(Stream *s, MlirValue *totals) {
@@ -178,7 +166,7 @@ static void combine_across_reducers(Stream *s, MlirValue *totals) {
       MlirValue item = kiln_plus(b, s->thread, done);
       MlirValue inside = kiln_guard(b, item, done + threads - 1, items);
       kiln_begin_if(b, inside);
-      MlirValue total = combine_rows(s, shared, item, items, rows / kept);
+      MlirValue total = kiln_combine_elements(s->e, shared, item, items, rows / kept);
       kiln_build_store(b, shared, item, 1, &total);
       kiln_end_if(b, inside);
     }
@@ -188,7 +176,7 @@ static void combine_across_reducers(Stream *s, MlirValue *totals) {
   s->in_range = kiln_and(b, s->in_range, kiln_below(b, s->reducer, 1));
   kiln_begin_if(b, s->in_range);
   for (int64_t i = 0; i < count; i++)
-    totals[i] = combine_rows(s, shared, kiln_plus(b, column, i), width, rows);
+    totals[i] = kiln_combine_elements(s->e, shared, kiln_plus(b, column, i), width, rows);
 }
 
 static void emit_reduction(Stream *s, int64_t rounds, int64_t splits) {

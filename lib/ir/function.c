@@ -35,6 +35,35 @@ void kiln_function_sync_type(MlirOperation function) {
   free(types);
 }
 
+KilnFunctionPool kiln_pool_open(MlirOperation module) {
+  return (KilnFunctionPool){mlirSymbolTableCreate(module)};
+}
+
+void kiln_pool_close(KilnFunctionPool *pool) {
+  kiln_map_clear(&pool->by_text, NULL);
+  mlirSymbolTableDestroy(pool->symbols);
+}
+
+MlirOperation kiln_pool_add(KilnFunctionPool *pool, MlirOperation function, const char *stem) {
+  KilnBuilder b = kiln_builder_before(function);
+  // Printing an op takes as long as printing all that is round it.
+  mlirOperationRemoveFromParent(function);
+  char *text = kiln_op_text(function, false);
+  const void *key = kiln_text_attr(&b, text).ptr;
+  free(text);
+  MlirOperation known = {kiln_map_get(&pool->by_text, key)};
+  if (known.ptr) {
+    mlirOperationDestroy(function);
+    return known;
+  }
+  char *name = kiln_format("%s_%d", stem, pool->count++);
+  kiln_set_attr(function, "sym_name", kiln_text_attr(&b, name));
+  free(name);
+  mlirSymbolTableInsert(pool->symbols, function);
+  kiln_map_set(&pool->by_text, key, function.ptr);
+  return function;
+}
+
 KilnValueList kiln_captured_values(MlirOperation op) {
   KilnValueList captured = {0};
   KilnMap seen = {0};

@@ -19,6 +19,19 @@ static inline bool kiln_function_has_body(MlirOperation function) {
   return kiln_body(function).ptr != NULL;
 }
 
+// The functions that a pass adds to a module, of which equal ones are shared.
+typedef struct {
+  MlirSymbolTable symbols;
+  KilnMap by_text; // From a function's interned text to the function.
+  int count;
+} KilnFunctionPool;
+
+KilnFunctionPool kiln_pool_open(MlirOperation module);
+void kiln_pool_close(KilnFunctionPool *pool);
+
+// Names a nameless function after `stem`, or destroys it for an equal one. Gives the one to call.
+MlirOperation kiln_pool_add(KilnFunctionPool *pool, MlirOperation function, const char *stem);
+
 // The values that the regions of `op` use from outside it, each once. Free the list.
 KilnValueList kiln_captured_values(MlirOperation op);
 

@@ -81,6 +81,17 @@ MlirValue kiln_memref_root(MlirValue value) {
   return value;
 }
 
+void kiln_erase_memref(MlirValue memref) {
+  while (mlirValueGetFirstUse(memref).ptr) {
+    MlirOperation user = mlirOpOperandGetOwner(mlirValueGetFirstUse(memref));
+    if (kiln_op_is_view(user))
+      kiln_erase_memref(kiln_result(user));
+    else
+      mlirOperationDestroy(user);
+  }
+  mlirOperationDestroy(kiln_definer(memref));
+}
+
 static bool is_function_argument(MlirValue value) {
   if (!mlirValueIsABlockArgument(value))
     return false;

@@ -36,6 +36,9 @@ bool kiln_op_is_view(MlirOperation op);
 // The memref that `value` is a view of, through any number of views.
 MlirValue kiln_memref_root(MlirValue value);
 
+// Erases a memref's op with all its users, which must be only views and deallocations.
+void kiln_erase_memref(MlirValue memref);
+
 // Whether two memrefs are sure to share no memory.
 bool kiln_memrefs_are_distinct(MlirValue a, MlirValue b);
 

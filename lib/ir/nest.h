@@ -18,7 +18,8 @@ typedef struct {
   // `first` in the argument's allocation. Loops are the root's.
   int64_t first, span, offset;
   int64_t strides[KILN_MAX_LOOPS];
-  MlirAffineMap map; // Set instead of `strides` if the map isn't linear.
+  MlirAffineMap map;    // Set instead of `strides` if the map isn't linear.
+  MlirValue *registers; // If set, a thread's elements are here and not in memory.
 } KilnOperand;
 
 typedef struct {

@@ -46,7 +46,14 @@ static KilnStatus check_types(MlirOperation module, const KilnDeviceInfo *device
     if (op.ptr)
       return kiln_op_locate(op, kiln_device_require(device, feature));
   }
-  return KILN_OK;
+  // No capability stands for this one.
+  KilnOpList group_ops = kiln_collect(module, "spirv.GroupNonUniform*");
+  KilnStatus status = KILN_OK;
+  KILN_EACH (op, group_ops)
+    if (!status && is_i64(kiln_type_of(kiln_result(*op))))
+      status = kiln_op_locate(*op, kiln_device_require(device, KILN_FEATURE_SUBGROUP_TYPES));
+  free(group_ops.items);
+  return status;
 }
 
 typedef struct {
@@ -102,14 +109,14 @@ static KilnStatus finalize_op(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
-static void preserve_special_values(MlirOperation module, MlirOperation kernel) {
+static void preserve_special_values(MlirOperation module, MlirOperation kernel, int bits) {
   KilnBuilder b = kiln_builder_at_end(kiln_body(module), mlirOperationGetLocation(module));
   kiln_build(
       &b, "spirv.ExecutionMode",
       .attrs = KILN_ATTRS({"fn", kiln_symbol_attr(&b, kiln_symbol_name(kernel))},
                           {"execution_mode",
                            kiln_parse_attr(&b, "#spirv.execution_mode<SignedZeroInfNanPreserve>")},
-                          {"values", kiln_parse_attr(&b, "[32 : i32]")}));
+                          {"values", kiln_parse_attr(&b, "[%d : i32]", bits)}));
 }
 
 // spirv-update-vce gives the lowest version, which may not be the one that the entry point's
@@ -129,7 +136,9 @@ static void set_requirements(MlirOperation module, const KilnDeviceInfo *device,
           traits->wide_atomics ? "Int64Atomics, " : "",
           bf16_matrices ? "BFloat16CooperativeMatrixKHR, " : "",
           preserves ? "SignedZeroInfNanPreserve, " : "", (int)strcspn(capabilities, "]"),
-          capabilities, extensions));
+          capabilities,
+
+          extensions));
   if (traits->vulkan_model)
     kiln_set_attr(module, "memory_model", kiln_parse_attr(&b, "#spirv.memory_model<Vulkan>"));
   kiln_remove_attr(module, "spirv.target_env");
@@ -150,7 +159,13 @@ static KilnStatus finalize_module(MlirOperation module, void *call) {
   KILN_TRY(kiln_rewrite_each(module, "spirv.*", finalize_op, &traits));
   bool preserves = kiln_device_has(device, KILN_FEATURE_PRESERVE_NAN) && device->vulkan_minor >= 2;
   if (preserves)
-    preserve_special_values(module, kernel);
+    preserve_special_values(module, kernel, 32);
+  if (preserves && kiln_device_has(device, KILN_FEATURE_PRESERVE_NAN16) &&
+      kiln_find_type(module, is_f16).ptr)
+    preserve_special_values(module, kernel, 16);
+  if (preserves && kiln_device_has(device, KILN_FEATURE_PRESERVE_NAN64) &&
+      kiln_find_type(module, is_f64).ptr)
+    preserve_special_values(module, kernel, 64);
   set_requirements(module, device, &traits, preserves);
   return KILN_OK;
 }

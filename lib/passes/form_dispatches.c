@@ -12,9 +12,7 @@
 
 typedef struct {
   MlirOperation module;
-  MlirSymbolTable symbols;
-  KilnMap by_text; // From a function's interned text to the function.
-  int count;
+  KilnFunctionPool functions;
 } Outliner;
 
 typedef struct {
@@ -188,34 +186,11 @@ void kiln_localize_temporary(MlirOperation function) {
   kiln_remove_attr(function, KILN_TEMPORARY);
 }
 
-static MlirOperation register_function(Outliner *outliner, MlirOperation function,
-                                       MlirOperation root) {
-  // Printing an op takes as long as printing all that is round it.
-  mlirOperationRemoveFromParent(function);
-  char *text = kiln_op_text(function, false);
-  KilnBuilder b = kiln_builder_before(root);
-  const void *key = kiln_text_attr(&b, text).ptr;
-  free(text);
-  MlirOperation known = {kiln_map_get(&outliner->by_text, key)};
-  if (known.ptr) {
-    mlirOperationDestroy(function);
-    return known;
-  }
-  char *name = kiln_format("%s_%d", kiln_op_name(root) + strlen("linalg."), outliner->count++);
-  kiln_set_attr(function, "sym_name", kiln_text_attr(&b, name));
-  free(name);
-  mlirSymbolTableInsert(outliner->symbols, function);
-  kiln_map_set(&outliner->by_text, key, function.ptr);
-  return function;
-}
-
 static void erase_if_unused(MlirValue temporary) {
   KILN_EACH_USE (use, temporary)
     if (!kiln_op_is(mlirOpOperandGetOwner(use), "memref.dealloc"))
       return;
-  while (mlirValueGetFirstUse(temporary).ptr)
-    mlirOperationDestroy(mlirOpOperandGetOwner(mlirValueGetFirstUse(temporary)));
-  mlirOperationDestroy(kiln_definer(temporary));
+  kiln_erase_memref(temporary);
 }
 
 // A contraction packs a constant operand once. The name keeps two constants' dispatches apart.
@@ -225,9 +200,9 @@ static void note_constants(const Outliner *outliner, MlirOperation function, Mli
     MlirOperation source = kiln_definer(kiln_operand(root, side));
     MlirAttribute name = kiln_op_is(source, "memref.get_global") ? kiln_attr(source, "name")
                                                                  : mlirAttributeGetNull();
-    if (name.ptr &&
-        kiln_has_attr(mlirSymbolTableLookup(outliner->symbols, kiln_string(kiln_attr_text(name))),
-                      "constant"))
+    if (name.ptr && kiln_has_attr(mlirSymbolTableLookup(outliner->functions.symbols,
+                                                        kiln_string(kiln_attr_text(name))),
+                                  "constant"))
       kiln_set_attr(
           function, kiln_constant_attr(side),
           mlirStringAttrGet(mlirOperationGetContext(root), kiln_string(kiln_attr_text(name))));
@@ -251,7 +226,8 @@ static void outline(Outliner *outliner, KilnFusionGroup group) {
   note_constants(outliner, d.function, group.root);
   kiln_set_attr(d.function, "sym_visibility", kiln_text_attr(&end, "private"));
   kiln_set_flag(d.function, d.is_static ? KILN_DISPATCH : KILN_DYNAMIC_DISPATCH);
-  MlirOperation function = register_function(outliner, d.function, group.root);
+  MlirOperation function =
+      kiln_pool_add(&outliner->functions, d.function, kiln_op_name(group.root) + strlen("linalg."));
 
   KilnBuilder b = kiln_builder_before(group.epilogue.ptr ? group.epilogue : group.root);
   b.location = end.location;
@@ -367,7 +343,7 @@ KilnStatus kiln_form_dispatches(const KilnPassCall *call) {
     return KILN_OK;
   KILN_TRY(kiln_rewrite_each(call->root, "memref.copy", convert_strided_copy, NULL));
   KILN_TRY(kiln_rewrite_each(call->root, "linalg.generic", ensure_output, NULL));
-  Outliner outliner = {call->root, mlirSymbolTableCreate(call->root)};
+  Outliner outliner = {call->root, kiln_pool_open(call->root)};
   KilnStatus status = KILN_OK;
   // Reductions go first, so that they can take the elementwise ops beside them.
   for (int round = 0; round < 2 && !status; round++) {
@@ -382,7 +358,6 @@ KilnStatus kiln_form_dispatches(const KilnPassCall *call) {
     free(roots.items);
     free(ops.items);
   }
-  kiln_map_clear(&outliner.by_text, NULL);
-  mlirSymbolTableDestroy(outliner.symbols);
+  kiln_pool_close(&outliner.functions);
   return status;
 }

@@ -101,20 +101,35 @@ static void add_input(Fused *fused, MlirValue input) {
     fused->inputs[fused->input_count++] = input;
 }
 
-static KilnStatus limit_fusion(MlirOperation op, void *by_op) {
+typedef struct {
+  const KilnPassCall *call;
+  KilnMap by_op;
+} Limiter;
+
+// Every device binds four buffers, of which the output takes one.
+static int most_inputs(const Limiter *limiter, MlirOperation op, int wanted) {
+  const KilnDeviceInfo *device = NULL;
+  if (wanted > 3 && !limiter->call->environment->on_cpu)
+    kiln_status_destroy(kiln_pass_device(limiter->call, op, &device));
+  return device && device->max_bindings <= MAX_FUSED_INPUTS ? (int)device->max_bindings - 1
+                                                            : MAX_FUSED_INPUTS;
+}
+
+static KilnStatus limit_fusion(MlirOperation op, void *user) {
+  Limiter *limiter = user;
   Fused *fused = KILN_NEW(Fused, 1);
   fused->ops = 1;
   for (int operand = 0, count = kiln_linalg_input_count(op); operand < count; operand++) {
     MlirValue input = kiln_operand(op, operand);
     while (kiln_op_is(kiln_definer(input), "tensor.expand_shape|tensor.collapse_shape|tensor.cast"))
       input = kiln_operand(kiln_definer(input), 0);
-    const Fused *producer = kiln_map_get(by_op, kiln_definer(input).ptr);
+    const Fused *producer = kiln_map_get(&limiter->by_op, kiln_definer(input).ptr);
     Fused joined = *fused;
     for (int i = 0; producer && i < producer->input_count; i++)
       add_input(&joined, producer->inputs[i]);
     joined.ops += producer ? producer->ops : 0;
-    if (producer && joined.ops <= MAX_FUSED_OPS &&
-        joined.input_count + count - operand - 1 <= MAX_FUSED_INPUTS) {
+    int wanted = joined.input_count + count - operand - 1;
+    if (producer && joined.ops <= MAX_FUSED_OPS && wanted <= most_inputs(limiter, op, wanted)) {
       *fused = joined;
       continue;
     }
@@ -123,7 +138,7 @@ static KilnStatus limit_fusion(MlirOperation op, void *by_op) {
     add_input(fused, input);
   }
   if (is_elementwise(op) && only_one_user(kiln_result(op)))
-    kiln_map_set(by_op, op.ptr, fused);
+    kiln_map_set(&limiter->by_op, op.ptr, fused);
   else
     free(fused);
   return KILN_OK;
@@ -277,9 +292,9 @@ KilnStatus kiln_fuse_tensors(const KilnPassCall *call) {
   rewrite_structured(root, stop_updating);
   rewrite_structured(root, keep_partial_outputs);
   rewrite_structured(root, prepare_op);
-  KilnMap fused = {0};
-  KilnStatus status = kiln_rewrite_each(root, "linalg.generic", limit_fusion, &fused);
-  kiln_map_clear(&fused, free);
+  Limiter limiter = {call};
+  KilnStatus status = kiln_rewrite_each(root, "linalg.generic", limit_fusion, &limiter);
+  kiln_map_clear(&limiter.by_op, free);
   KILN_TRY(status);
   KILN_TRY(kiln_run_passes_for(call, "linalg.generic", "linalg-fuse-elementwise-ops"));
   KILN_TRY(kiln_rewrite_each(root, "builtin.unrealized_conversion_cast", remove_fence, NULL));

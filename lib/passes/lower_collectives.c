@@ -91,13 +91,25 @@ static MlirValue lane_id(KilnBuilder *b) {
                      true);
 }
 
+static MlirValue shuffle(KilnBuilder *b, MlirValue value, MlirValue lane) {
+  return kiln_result(kiln_build(b, "spirv.GroupNonUniformShuffle", KILN_VALUES(value, lane),
+                                KILN_TYPES(kiln_type_of(value)),
+                                KILN_ATTRS({"execution_scope", kiln_scope_attr(b, "Subgroup")})));
+}
+
+// Only words can be shuffled without shaderSubgroupExtendedTypes.
 static MlirValue read_lane(KilnBuilder *b, MlirValue value, MlirValue lane) {
-  MlirType type = kiln_type_of(value), bits = kiln_int_type(b, kiln_type_bits(type));
+  MlirType type = kiln_type_of(value), word = kiln_int_type(b, 32);
+  if (mlirTypeIsAF32(type) || mlirTypeIsAF64(type))
+    return shuffle(b, value, lane);
+  MlirType bits = kiln_int_type(b, kiln_type_bits(type));
   value = kiln_bitcast(b, value, bits);
-  value = kiln_result(kiln_build(b, "spirv.GroupNonUniformShuffle", KILN_VALUES(value, lane),
-                                 {&bits, 1},
-                                 KILN_ATTRS({"execution_scope", kiln_scope_attr(b, "Subgroup")})));
-  return kiln_bitcast(b, value, type);
+  MlirValue read = kiln_resize(b, shuffle(b, kiln_resize(b, value, word, true), lane), bits, true);
+  if (kiln_type_bits(type) > 32) {
+    MlirValue high = shuffle(b, kiln_resize(b, kiln_div(b, value, 1LL << 32), word, true), lane);
+    read = kiln_scale_add(b, kiln_resize(b, high, bits, true), 1LL << 32, read);
+  }
+  return kiln_bitcast(b, read, type);
 }
 
 // Applies `lower` to a scalar, or to each element of a one-dimensional vector.

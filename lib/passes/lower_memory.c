@@ -28,7 +28,8 @@ typedef struct {
   int64_t count;
   int64_t width; // The most bytes, up to 16, that each piece of it is aligned to.
   bool may_stray;
-  MlirValue result; // Of a COPIED op, whose copies in branches do its work.
+  bool lacks_storage; // The device can't address such narrow elements in a buffer.
+  MlirValue result;   // Of a COPIED op, whose copies in branches do its work.
 } Access;
 
 typedef struct {
@@ -295,7 +296,8 @@ static void lower_transfer(Lowering *lowering, const Access *access) {
 
 // Whether each element is only a part of the smallest thing that can be pointed to.
 static bool is_in_parts(const Access *access) {
-  return access->width < 4 && (access->kind == ATOMIC || word_bytes_of(access));
+  return access->width < 4 &&
+         (access->kind == ATOMIC || access->lacks_storage || word_bytes_of(access));
 }
 
 static KilnPlace place_of(Lowering *lowering, KilnBuilder *b, const Access *access,
@@ -384,6 +386,12 @@ static KilnStatus lower_accesses(Lowering *lowering) {
                              "spirv.KHR.CooperativeMatrixStore",
                              find_access, lowering));
   KILN_TRY(lay_out_allocations(lowering));
+  KILN_EACH (access, lowering->accesses)
+    access->lacks_storage =
+        access->kind <= STORE && kiln_root_is_buffer(access->root) &&
+        !kiln_device_has(lowering->memory.device, kiln_type_bytes(access->element) == 1
+                                                      ? KILN_FEATURE_STORAGE8
+                                                      : KILN_FEATURE_STORAGE16);
   if (!kiln_is_trusted(lowering->memory.kernel))
     find_strays(lowering);
   // Backwards, because one access's address may be another's result.

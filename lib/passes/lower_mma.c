@@ -104,7 +104,6 @@ static void lower_transfer(KilnBuilder *b, MlirOperation op, bool is_store) {
 }
 
 static KilnStatus check_shape(const KilnDeviceInfo *device, const Matrix *a, const Matrix *c) {
-  KILN_TRY(kiln_device_require(device, KILN_FEATURE_MATRIX));
   MlirContext context = mlirTypeGetContext(a->element);
   for (const KilnMatrixShape *shape = device->shapes; shape < device->shapes + device->shape_count;
        shape++)
@@ -127,20 +126,40 @@ static KilnStatus lower_compute(const Lowering *lowering, KilnBuilder *b, MlirOp
   return KILN_OK;
 }
 
-// No instruction does these on whole matrices, so each lane goes through its own share.
+static MlirValue copy_to_variable(KilnBuilder *b, MlirValue matrix) {
+  MlirValue variable = kiln_result(kiln_build(
+      b, "spirv.Variable",
+      .results = KILN_TYPES(kiln_pointer_type(b, kiln_type_of(matrix), "Function")),
+      .attrs =
+          KILN_ATTRS({"storage_class", kiln_parse_attr(b, "#spirv.storage_class<Function>")})));
+  kiln_build(b, "spirv.Store", KILN_VALUES(variable, matrix));
+  return variable;
+}
+
+// No instruction does these on whole matrices, so each lane goes through its own share. Only the
+// driver knows how large that is: some give an element to several lanes.
 static void lower_extremum(const Lowering *lowering, KilnBuilder *b, MlirOperation op,
                            const char *name) {
   const Matrix *matrix = kiln_map_get(&lowering->by_value, kiln_result(op).ptr);
-  MlirValue result = kiln_operand(op, 0);
-  for (int i = 0; i < matrix->rows * matrix->columns / lowering->device->subgroup_size; i++) {
-    MlirValue element =
-        kiln_binary(b, name, kiln_composite_extract(b, kiln_operand(op, 0), matrix->element, i),
-                    kiln_composite_extract(b, kiln_operand(op, 1), matrix->element, i));
-    result = kiln_result(kiln_build(b, "spirv.CompositeInsert", KILN_VALUES(element, result),
-                                    KILN_TYPES(kiln_type_of(result)),
-                                    KILN_ATTRS({"indices", kiln_composite_position(b, i)})));
+  MlirType type = kiln_type_of(kiln_result(op)), word = kiln_int_type(b, 32);
+  MlirValue variables[2], pointers[2], elements[2];
+  for (int i = 0; i < 2; i++)
+    variables[i] = copy_to_variable(b, kiln_operand(op, i));
+  MlirValue length = kiln_result(
+      kiln_build(b, "spirv.KHR.CooperativeMatrixLength", .results = {&word, 1},
+                 .attrs = KILN_ATTRS({"cooperative_matrix_type", mlirTypeAttrGet(type)})));
+  MlirValue index =
+      kiln_begin_for(b, kiln_integer(b, word, 0), length, kiln_integer(b, word, 1), NULL, 0);
+  for (int i = 0; i < 2; i++) {
+    pointers[i] =
+        kiln_value(b, "spirv.AccessChain", kiln_pointer_type(b, matrix->element, "Function"),
+                   variables[i], index);
+    elements[i] = kiln_value(b, "spirv.Load", matrix->element, pointers[i]);
   }
-  kiln_replace(op, result);
+  kiln_build(b, "spirv.Store",
+             KILN_VALUES(pointers[0], kiln_binary(b, name, elements[0], elements[1])));
+  kiln_end_for(b, NULL, 0);
+  kiln_replace(op, kiln_value(b, "spirv.Load", type, variables[0]));
 }
 
 static KilnStatus lower_elementwise(const Lowering *lowering, KilnBuilder *b, MlirOperation op) {
@@ -167,10 +186,31 @@ static KilnStatus lower_elementwise(const Lowering *lowering, KilnBuilder *b, Ml
   return kiln_op_error(op, "Vulkan has no such elementwise op on cooperative matrices");
 }
 
+// Vulkan allows only the matrix types that some product of the device has.
+static KilnStatus check_type(const KilnDeviceInfo *device, const Matrix *matrix) {
+  for (const KilnMatrixShape *shape = device->shapes; shape < device->shapes + device->shape_count;
+       shape++)
+    if (matrix->rows == (matrix->use == 'B' ? shape->k : shape->m) &&
+        matrix->columns == (matrix->use == 'A' ? shape->k : shape->n) &&
+        mlirTypeEqual(kiln_type_for_element(mlirTypeGetContext(matrix->element),
+                                            matrix->use == 'C' ? shape->accumulator : shape->input),
+                      matrix->element))
+      return KILN_OK;
+  return kiln_error(
+      "'%s' has no %dx%d cooperative matrix of this type and use; see kiln-run --list-devices",
+      device->name, matrix->rows, matrix->columns);
+}
+
 static KilnStatus lower_op(const Lowering *lowering, MlirOperation op) {
+  KILN_TRY(kiln_op_locate(op, kiln_device_require(lowering->device, KILN_FEATURE_MATRIX)));
   KilnBuilder b = kiln_builder_before(op);
   if (kiln_op_is(op, "gpu.subgroup_mma_compute"))
     return lower_compute(lowering, &b, op);
+  const Matrix *made = mlirOperationGetNumResults(op)
+                           ? kiln_map_get(&lowering->by_value, kiln_result(op).ptr)
+                           : NULL;
+  if (made)
+    KILN_TRY(kiln_op_locate(op, check_type(lowering->device, made)));
   if (kiln_op_is(op, "gpu.subgroup_mma_elementwise"))
     return lower_elementwise(lowering, &b, op);
   if (kiln_op_is(op, "gpu.subgroup_mma_constant_matrix"))

@@ -26,6 +26,7 @@ const KilnPass kiln_passes[] = {
      kiln_free_temporaries},
     {"kiln-lift-contractions", "put contraction dispatches on tensors", kiln_lift_contractions},
     {"kiln-apply-schedule", "plan contractions and run their schedule", kiln_apply_schedule},
+    {"kiln-fuse-rows", "make one launch of dispatches on the same rows", kiln_fuse_rows},
     {"kiln-lower-dispatches", "generate each dispatch's launches", kiln_lower_dispatches},
     {"kiln-structure-kernels", "inline calls and turn branches into scf", kiln_structure_kernels},
     {"kiln-lower-collectives", "lower all_reduce, subgroup_reduce and shuffle",

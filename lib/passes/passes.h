@@ -115,6 +115,7 @@ KilnStatus kiln_form_dispatches(const KilnPassCall *call);
 KilnStatus kiln_free_temporaries(const KilnPassCall *call);
 KilnStatus kiln_lift_contractions(const KilnPassCall *call);
 KilnStatus kiln_apply_schedule(const KilnPassCall *call);
+KilnStatus kiln_fuse_rows(const KilnPassCall *call);
 KilnStatus kiln_lower_dispatches(const KilnPassCall *call);
 KilnStatus kiln_lower_gpu_host_ops(const KilnPassCall *call);
 KilnStatus kiln_split_kernels(const KilnPassCall *call);

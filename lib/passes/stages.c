@@ -81,7 +81,7 @@ KilnStatus kiln_stage_tiled(const KilnPassCall *call) {
 }
 
 KilnStatus kiln_stage_vector(const KilnPassCall *call) {
-  return kiln_run_passes_for(call, "linalg.*", "kiln-lower-dispatches,cse");
+  return kiln_run_passes_for(call, "linalg.*", "kiln-fuse-rows,kiln-lower-dispatches,cse");
 }
 
 KilnStatus kiln_stage_gpu(const KilnPassCall *call) {
