@@ -70,6 +70,7 @@ const KilnPass kiln_passes[] = {
     {"kiln-widen-sums", "cpu: give reductions the types that they are computed in",
      kiln_widen_sums},
     {"kiln-call-ukernels", "cpu: turn contractions into calls", kiln_call_ukernels},
+    {"kiln-copy-overlaps", "cpu: copy an input that overlaps its op's output", kiln_copy_overlaps},
     {"kiln-tile-loops", "cpu: turn other linalg into loops that LLVM vectorizes", kiln_tile_loops},
     {0},
 };

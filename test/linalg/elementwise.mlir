@@ -167,3 +167,13 @@ func.func @unsigned_elements(%x: tensor<4x16xui8>) -> tensor<4x16xui8> {
   }
   return %r : tensor<4x16xui8>
 }
+
+// A driver may fold these to 0, unless it is told of each width that NaNs matter.
+// INPUT: x = y = z = [1, np.inf, np.nan]
+// NUMPY: x - x, y - y, z - z
+func.func @differences(%x: tensor<3xf16>, %y: tensor<3xf32>, %z: tensor<3xf64>) -> (tensor<3xf16>, tensor<3xf32>, tensor<3xf64>) {
+  %a = arith.subf %x, %x : tensor<3xf16>
+  %b = arith.subf %y, %y : tensor<3xf32>
+  %c = arith.subf %z, %z : tensor<3xf64>
+  return %a, %b, %c : tensor<3xf16>, tensor<3xf32>, tensor<3xf64>
+}
