@@ -132,7 +132,7 @@ static KilnStatus expose(const KilnKernel *kernel, Resource *resource,
 
 // Elements that the shader left alone aren't stored: they may be constants, or another binding's.
 static void scatter_changes(const Resource *resource, const KilnArray *before) {
-  size_t width = (size_t)kiln_element_bytes(before->element);
+  int64_t width = kiln_element_bytes(before->element);
   for (int64_t i = 0, count = kiln_array_count(before); i < count; i++) {
     const char *after = (const char *)resource->packed.data + i * width;
     if (memcmp(after, (const char *)before->data + i * width, width) != 0)

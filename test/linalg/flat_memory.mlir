@@ -1,4 +1,6 @@
 // Ten thousand launches take no more memory than a few hundred. A leak would be 64 KiB a turn.
+// AddressSanitizer holds on to freed memory.
+// UNSUPPORTED: sanitized
 // RUN: %python %S/Inputs/flat_memory.py %s
 
 !t = tensor<128x128xi32>
