@@ -1,6 +1,11 @@
 // A matrix that reaches outside its memref is not stored.
 // REQUIRES: lavapipe
 // RUN: %python -m against_numpy %s
+// RUN: not %python -m against_numpy %s -- --check-bounds | FileCheck %s
+// CHECK: error: index 134217728 is out of bounds for dimension 0, of size 8
+// RUN: sed 's/far = 2..27/far = 1/' %s > %t.mlir
+// RUN: not %python -m against_numpy %t.mlir -- --check-bounds | FileCheck %s --check-prefix=LAST
+// LAST: error: index 8 is out of bounds for dimension 0, of size 8
 
 !matrix = !gpu.mma_matrix<8x8xf32, "COp">
 

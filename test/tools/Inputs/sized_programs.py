@@ -71,6 +71,28 @@ def cases(n):
     return f"scf.index_switch %i0\n{lines(n, 'case {i} {{' + store('%x0') + 'scf.yield }}')}\ndefault {{ }}"
 
 
+def nest(n):
+    load = "%k{i} = arith.constant {i} : index %v{i} = memref.load %own[%j, %k{i}] : !own "
+    step = load + "memref.store %x0, %own[%j, %k{i}] : !own"
+    own = f"!own = memref<?x{n}xf32>\n"
+    return own + function(
+        f"%own = memref.alloc(%i0) : !own scf.for %j = %c0 to %i0 step %c1 {{\n{lines(n, step)}\n}}"
+    )
+
+
+def one_module(n):
+    kernel = (
+        "gpu.func @k{i}(%m: memref<64xf32>, %x0: f32, %c0: index) kernel {{"
+        + store("%x0")
+        + "gpu.return }}"
+    )
+    sizes = "blocks in (%c1, %c1, %c1) threads in (%c1, %c1, %c1)"
+    call = (
+        f"gpu.launch_func @all::@k{{i}} {sizes} args(%m : memref<64xf32>, %x0 : f32, %c0 : index)"
+    )
+    return f"module attributes {{gpu.container_module}} {{ gpu.module @all {{ {lines(n, kernel)} }} {function(lines(n, call))} }}"
+
+
 def calls(n):
     callee = "func.func private @f{i}(%m: memref<64xf32>) {{ func.call @f{next}(%m) : (memref<64xf32>) -> ()\nreturn }}"
     last = function(launch(store("%x0"))).replace(
@@ -93,6 +115,8 @@ KINDS = {
     ),
     "chain": lambda n: on_tensors(n, f"%t{{next}} = arith.mulf %t{{i}}, %t0 : {TENSOR}"),
     "calls": calls,
+    "nest": nest,
+    "one_module": one_module,
     "brackets": lambda n: f"module attributes {{kiln.deep = {'[' * n}{']' * n}}} {{}}",
     "terms": lambda n: function(
         f"%r = affine.apply affine_map<(d) -> (d{' floordiv 3 + d' * n})>(%i0)\nmemref.store %x0, %m[%r] : memref<64xf32>"

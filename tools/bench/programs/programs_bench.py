@@ -28,6 +28,8 @@ STREAMS = [
     ("column_sums", [f"{BIG}=1"], "8192xf32=8192", 1),
     ("total", [f"{BIG}=1"], f"f32={8192**2}", 1),
     ("transpose", [f"{BIG}=3"], f"{BIG}=3", 2),
+    ("softmax", [f"{BIG}=3"], f"{BIG}={1 / 8192}", 2),
+    ("argmax", [f"{BIG}=3"], "8192xi64=0", 1),
     ("loops", [f"{BIG}=3", BIG], f"{BIG}=6", 2),
 ]
 SMALL_MODEL, LARGE_MODEL = (64, 256, 1024, 4), (2048, 4096, 16384, 32)
