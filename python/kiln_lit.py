@@ -35,6 +35,8 @@ def configure(config: Any, tools: str | os.PathLike[str] | None = None) -> None:
     for name, value in os.environ.items():
         if name.startswith(_VARIABLE_PREFIXES):
             environment.setdefault(name, value)
+    # A test must not pass or fail by what its user has tuned.
+    environment.setdefault("KILN_DB", "none")
     llvm_tools = sorted(Path("/usr/lib").glob("llvm-*/bin/FileCheck"), reverse=True)
     environment["PATH"] = os.pathsep.join(
         [str(folder), environment.get("PATH", ""), *(str(tool.parent) for tool in llvm_tools)]

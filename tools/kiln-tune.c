@@ -5,7 +5,6 @@
 #include "tuning/progress.h"
 #include "tuning/records.h"
 
-#include <signal.h>
 #include <unistd.h>
 
 static const char *file, *type, *budget, *timeout, *format, *pattern;
@@ -114,15 +113,9 @@ static char *join_knobs(void) {
   return knobs;
 }
 
-static volatile sig_atomic_t caught_signal;
-
-static void catch_signal(int number) {
-  caught_signal = number;
-}
-
 static bool report(void *progress, const KilnTuneEvent *event) {
   kiln_progress_show(progress, event);
-  return !caught_signal && !ferror(stdout);
+  return !ferror(stdout);
 }
 
 static int tune(void) {
@@ -137,16 +130,12 @@ static int tune(void) {
   options.source_name = source.name;
   options.report = report;
   options.user = &progress;
-  // A second signal ends the tuner at once.
-  struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_RESETHAND | SA_RESTART};
-  sigaction(SIGINT, &action, NULL);
-  sigaction(SIGTERM, &action, NULL);
   status = status ? status : kiln_tune(&options);
   kiln_progress_close(&progress);
   int exit_status = kiln_report(tool.name, status, &source);
   free(knobs);
   free(source.text);
-  return caught_signal ? 128 + caught_signal : exit_status;
+  return exit_status;
 }
 
 static KilnStatus merge(KilnDatabase *database) {

@@ -1,6 +1,7 @@
 #include "kiln/bindings.h"
 
 #include "exec/exec.h"
+#include "kiln/tune.h"
 #include "support/arguments.h"
 #include "support/text.h"
 
@@ -12,9 +13,10 @@ size_t kiln_struct_size(const char *name) {
   static const struct {
     const char *name;
     size_t size;
-  } sizes[] = {SIZE_OF(KilnArray),      SIZE_OF(KilnParameter),  SIZE_OF(KilnSignature),
-               SIZE_OF(KilnMatmul),     SIZE_OF(KilnMatmulData), SIZE_OF(KilnCpuOptions),
-               SIZE_OF(KilnElementInfo)};
+  } sizes[] = {SIZE_OF(KilnArray),       SIZE_OF(KilnParameter),    SIZE_OF(KilnSignature),
+               SIZE_OF(KilnMatmul),      SIZE_OF(KilnMatmulData),   SIZE_OF(KilnCpuOptions),
+               SIZE_OF(KilnElementInfo), SIZE_OF(KilnTuningRecord), SIZE_OF(KilnTuneEvent),
+               SIZE_OF(KilnTuneOptions)};
   for (size_t i = 0; i < KILN_COUNT(sizes); i++)
     if (strcmp(sizes[i].name, name) == 0)
       return sizes[i].size;

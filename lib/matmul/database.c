@@ -246,3 +246,15 @@ KilnStatus kiln_database_merge(KilnDatabase *database, KilnDatabase *source) {
     status = kiln_database_visit(source, true, all, merge_winner, database);
   return end_transaction(database, status);
 }
+
+KilnStatus kiln_database_merge_records(KilnDatabase *database, const KilnTuningRecord *results,
+                                       size_t result_count, const KilnTuningRecord *winners,
+                                       size_t winner_count) {
+  KILN_TRY(execute(database, "BEGIN IMMEDIATE"));
+  KilnStatus status = KILN_OK;
+  for (size_t i = 0; !status && i < result_count; i++)
+    status = merge_result(database, &results[i]);
+  for (size_t i = 0; !status && i < winner_count; i++)
+    status = merge_winner(database, &winners[i]);
+  return end_transaction(database, status);
+}

@@ -32,7 +32,7 @@ static const Family families[] = {
 
 // Below these sizes, tiles of the result would be mostly padding.
 enum { STREAM_ROWS = 2, STREAM_ROWS_WITHOUT_MATRICES = 4, STREAM_RESULTS = 64 };
-enum { SHORTEST_SPLIT = 64, LONG_STREAM = 4096 };
+enum { SHORTEST_SPLIT = 64, LONG_STREAM = 4096, MOST_SOFTWARE_PRODUCTS = 64 };
 
 typedef struct {
   const KilnProblem *problem;
@@ -183,6 +183,10 @@ static bool is_sound(const Search *search, const KilnConfig *config) {
   int64_t threads = workers * config->workers_k;
   int64_t bytes = (config->tile[0] + config->tile[1]) * config->tile_k *
                   kiln_element_bytes(search->problem->sides->element);
+  // A software device takes seconds to compile a long turn.
+  if (search->device->kind == KILN_DEVICE_SOFTWARE && g.uses_matrices &&
+      sums * config->tile_k > MOST_SOFTWARE_PRODUCTS * threads * g.unit_k)
+    return false;
   // Half of the largest workgroup can have the most sums, and still room for the rest.
   return threads >= 4 * lanes && sums * config->workers_k <= family->most_sums * 8 * lanes &&
          sums <= family->most_sums * workers && bytes <= 4 * family->most_staged_words * threads &&

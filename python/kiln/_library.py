@@ -80,6 +80,55 @@ class KilnCpuOptions(ctypes.Structure):
     ]
 
 
+class KilnTuningKey(ctypes.Structure):
+    _fields_ = [(name, c_char_p) for name in ("problem", "device", "driver", "generator")]
+
+
+RECORD_TEXTS = ("config", "outcome", "message", "measured_at")
+RECORD_NUMBERS = ("seconds", "error", "compile_seconds", "estimated_seconds", "default_seconds")
+
+
+class KilnTuningRecord(ctypes.Structure):
+    _fields_ = [
+        ("key", KilnTuningKey),
+        *((name, c_char_p) for name in RECORD_TEXTS),
+        *((name, c_double) for name in RECORD_NUMBERS),
+    ]
+
+
+class KilnTuneEvent(ctypes.Structure):
+    _fields_ = [
+        ("kind", c_int),
+        ("record", KilnTuningRecord),
+        *((name, c_int64) for name in ("space_size", "evaluated", "planned")),
+        ("best_seconds", c_double),
+    ]
+
+
+TuneReport = ctypes.CFUNCTYPE(c_bool, c_void_p, POINTER(KilnTuneEvent))
+RecordVisitor = ctypes.CFUNCTYPE(c_void_p, c_void_p, POINTER(KilnTuningRecord))
+
+
+class KilnTuneOptions(ctypes.Structure):
+    _fields_ = [
+        ("matmul", POINTER(KilnMatmul)),
+        ("source", c_char_p),
+        ("source_size", c_size_t),
+        *((name, c_char_p) for name in ("source_name", "entry")),
+        *((name, POINTER(c_char_p)) for name in ("inputs", "shared_libraries")),
+        *((name, c_char_p) for name in ("schedule", "device")),
+        ("on_cpu", c_bool),
+        ("cpu_features", c_char_p),
+        ("threads", c_int64),
+        *((name, c_char_p) for name in ("knobs", "strategy", "database")),
+        ("fresh", c_bool),
+        *((name, c_double) for name in ("budget_seconds", "timeout_seconds")),
+        *((name, c_int64) for name in ("evaluations", "workers", "seed")),
+        ("report", TuneReport),
+        ("user", c_void_p),
+    ]
+
+
 def _find_library() -> Path:
     """The one that KILN_LIBRARY names, or the checkout's, or the wheel's."""
     if named := os.environ.get("KILN_LIBRARY"):
@@ -123,10 +172,10 @@ _struct_size = _bind("kiln_struct_size", c_size_t, c_char_p)
 free = _bind("free", None, _p)
 array_destroy = _bind("kiln_array_destroy", None, POINTER(KilnArray))
 element_info = _bind("kiln_element_info", POINTER(KilnElementInfo), c_int)
-config_print = _bind("kiln_config_print", _p, _p)
 options_create = _bind_checked(
     "kiln_options_create", c_char_p, c_char_p, c_char_p, _p, _p, c_bool, _p
 )
+options_set_database = _bind("kiln_options_set_database", None, _p, c_char_p)
 cpu_create = _bind_checked("kiln_cpu_create", _p, _p)
 cpu_destroy = _bind("kiln_cpu_destroy", None, _p)
 matmul_type_parse = _bind_checked("kiln_matmul_type_parse", c_char_p, _p)
@@ -150,11 +199,21 @@ module_emit = _bind_checked("kiln_module_emit", _p, c_char_p, _p, _p)
 program_create = _bind_checked("kiln_program_create", _p, _p)
 program_destroy = _bind("kiln_program_destroy", None, _p)
 program_get_signature = _bind("kiln_program_get_signature", POINTER(KilnSignature), _p)
-program_get_config = _bind("kiln_program_get_config", _p, _p)
+program_print_config = _bind("kiln_program_print_config", _p, _p)
+program_is_tuned = _bind("kiln_program_is_tuned", c_bool, _p)
 program_call = _bind_checked("kiln_program_call", _p, c_char_p, c_int, _p)
 program_enqueue = _bind_checked("kiln_program_enqueue", _p, c_char_p, c_int)
 program_check_matmul = _bind_checked("kiln_program_check_matmul", _p, _p, c_bool)
 program_time_kernels = _bind_checked("kiln_program_time_kernels", _p, c_char_p, c_int, c_double, _p)
+tune = _bind_checked("kiln_tune", _p)
+database_path = _bind("kiln_database_path", _p, c_char_p)
+database_open = _bind_checked("kiln_database_open", _p, c_bool, _p)
+database_close = _bind("kiln_database_close", None, _p)
+database_visit = _bind_checked("kiln_database_visit", _p, c_bool, KilnTuningKey, RecordVisitor, _p)
+database_merge = _bind_checked("kiln_database_merge", _p, _p)
+database_merge_records = _bind_checked(
+    "kiln_database_merge_records", _p, _p, c_size_t, _p, c_size_t
+)
 
 for _struct in (
     KilnArray,
@@ -164,6 +223,9 @@ for _struct in (
     KilnMatmul,
     KilnMatmulData,
     KilnCpuOptions,
+    KilnTuningRecord,
+    KilnTuneEvent,
+    KilnTuneOptions,
 ):
     if ctypes.sizeof(_struct) != _struct_size(_struct.__name__.encode()):
         raise ImportError(f"{_dll._name} and this package disagree about {_struct.__name__}")

@@ -1,8 +1,9 @@
 """Loads a source with its options, as the library's modules."""
 
+import ctypes
 import os
 import tempfile
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from ctypes import byref, c_char_p, c_size_t, c_void_p, string_at
 from pathlib import Path
 from typing import Literal, TypeAlias, TypedDict
@@ -29,6 +30,7 @@ class Options(TypedDict, total=False):
     shared_libs: Sequence[Text]
     cpu_features: str
     threads: int
+    db: Text
 
 
 def _read(text: Text | bytes) -> tuple[bytes, bytes]:
@@ -44,6 +46,30 @@ def _encode(text: str | None) -> bytes | None:
     return None if text is None else text.encode()
 
 
+def _list(texts: Iterable[Text]) -> "ctypes.Array[c_char_p]":
+    """Ends with NULL."""
+    encoded = [os.fsencode(text) for text in texts]
+    return (c_char_p * (len(encoded) + 1))(*encoded)
+
+
+def _is_cpu(target: str | None, features: str | None) -> bool:
+    if target not in (None, "vulkan", "cpu"):
+        raise ValueError(f"there is no target {target!r}; the targets are vulkan and cpu")
+    return target == "cpu" if target else features is not None
+
+
+def _save_schedule(owner: object, schedule: Text) -> bytes:
+    """The path of a schedule, which is saved for as long as `owner` lives if it is text."""
+    text, name = _read(schedule)
+    if name != b"<string>":
+        return os.path.abspath(name)
+    descriptor, path = tempfile.mkstemp(".mlir", "schedule-")
+    _on_collection(owner, os.unlink, path)
+    with open(descriptor, "wb") as file:
+        file.write(text)
+    return os.fsencode(path)
+
+
 class Recipe:
     """A source and its options. It owns all that the library borrows while their modules live."""
 
@@ -56,9 +82,11 @@ class Recipe:
         self.source = source if isinstance(source, Matmul) else _read(source)
         self._pipeline = _encode(options.get("pipeline"))
         self._entry = _encode(options.get("entry"))
-        self._schedule = self._save_schedule(options["schedule"]) if "schedule" in options else None
-        paths = [os.fsencode(path) for path in options.get("shared_libs", ())]
-        self._libraries = (c_char_p * (len(paths) + 1))(*paths)
+        self._schedule = (
+            _save_schedule(self, options["schedule"]) if "schedule" in options else None
+        )
+        self._libraries = _list(options.get("shared_libs", ()))
+        self._database = os.fsencode(options["db"]) if "db" in options else None
         config = options.get("config", "")
         if not isinstance(config, str):
             config = ",".join(f"{knob}={value}" for knob, value in config.items())
@@ -74,23 +102,11 @@ class Recipe:
             byref(self._options),
         )
         _on_collection(self, c.free, self._options)
-
-    def _save_schedule(self, schedule: Text) -> bytes:
-        text, name = _read(schedule)
-        if name != b"<string>":
-            return os.path.abspath(name)
-        descriptor, path = tempfile.mkstemp(".mlir", "schedule-")
-        _on_collection(self, os.unlink, path)
-        with open(descriptor, "wb") as file:
-            file.write(text)
-        return os.fsencode(path)
+        c.options_set_database(self._options, self._database)
 
     def _create_cpu(self, options: Options) -> c_void_p:
         cpu, features = c_void_p(), options.get("cpu_features")
-        target = options.get("target", "vulkan" if features is None else "cpu")
-        if target not in ("vulkan", "cpu"):
-            raise ValueError(f"there is no target {target!r}; the targets are vulkan and cpu")
-        if target == "cpu":
+        if _is_cpu(options.get("target"), features):
             wanted = c.KilnCpuOptions(_encode(features), options.get("threads", 0))
             c.cpu_create(byref(wanted), byref(cpu))
             _on_collection(self, c.cpu_destroy, cpu)

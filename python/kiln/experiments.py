@@ -1,11 +1,38 @@
 """Ready-made experiments for `kiln.sweep`."""
 
 import dataclasses
+import tempfile
 import time
+from pathlib import Path
 from typing import Any
 
 from kiln.problems import Matmul
 from kiln.programs import Options, compile
+from kiln.tuning import tune
+from kiln.tuning_database import tuning_records
+
+
+def _take_problem(point: dict[str, Any]) -> Matmul:
+    fields = [field.name for field in dataclasses.fields(Matmul)]
+    return Matmul(**{name: point.pop(name) for name in fields if name in point})
+
+
+def tune_matmul(**point: Any) -> dict[str, Any]:
+    """Tunes a matmul, and gives what it would store as "records", for `merge_tunings`.
+
+    Each keyword is a field of `Matmul`, or an option of `tune`.
+    """
+    problem = _take_problem(point)
+    with tempfile.TemporaryDirectory(prefix="kiln-") as folder:
+        db = Path(folder, "tuning.db")
+        (tuning,) = tune(problem, progress=False, db=db, **point)
+        records = tuning_records(db)
+    return {
+        "full_config": tuning.config,
+        "seconds": tuning.seconds,
+        "default_seconds": tuning.default_seconds,
+        "records": records,
+    }
 
 
 def measure_matmul(*, budget: float = 0.3, **point: Any) -> dict[str, Any]:
@@ -13,8 +40,7 @@ def measure_matmul(*, budget: float = 0.3, **point: Any) -> dict[str, Any]:
 
     Each keyword is a field of `Matmul`, an option of `compile`, or else a knob.
     """
-    fields = [field.name for field in dataclasses.fields(Matmul)]
-    problem = Matmul(**{name: point.pop(name) for name in fields if name in point})
+    problem = _take_problem(point)
     options = {name: point.pop(name) for name in Options.__annotations__ if name in point}
     config = options.get("config", "")
     if isinstance(config, str):

@@ -117,8 +117,13 @@ class Program:
     def config(self) -> str | None:
         """The knobs of the last contraction compiled, as `config=` takes them."""
         with self.session._lock:
-            config = c.program_get_config(self._handle)
-            return c.take_text(c.config_print(config)) if config else None
+            return c.take_text(c.program_print_config(self._handle)) or None
+
+    @property
+    def tuned(self) -> bool:
+        """Whether any of its configs came from the tuning database."""
+        with self.session._lock:
+            return bool(c.program_is_tuned(self._handle))
 
     @property
     def device_name(self) -> str:

@@ -4,6 +4,8 @@
 
 #include "kiln/status.h"
 
+#include <stddef.h>
+
 // In place of a path: use no database.
 #define KILN_NO_DATABASE "none"
 
@@ -50,5 +52,8 @@ KilnStatus kiln_database_store(KilnDatabase *database, bool as_winner,
 // Adds all of `source`, or nothing if this fails. Where both have a record, a failure is kept over
 // a success, and the faster winner over the slower.
 KilnStatus kiln_database_merge(KilnDatabase *database, KilnDatabase *source);
+KilnStatus kiln_database_merge_records(KilnDatabase *database, const KilnTuningRecord *results,
+                                       size_t result_count, const KilnTuningRecord *winners,
+                                       size_t winner_count);
 
 #endif
