@@ -14,8 +14,8 @@
 
 #include <inttypes.h>
 
-// A driver may keep this on its threads' stacks, and checks no limit.
-enum { MAX_PRIVATE_BYTES = 256 << 10 };
+// Vulkan states no limit, and lavapipe's compiler crashes at twice this one.
+enum { MAX_PRIVATE_ELEMENTS = 1 << 15 };
 
 typedef enum { LOAD, STORE, MATRIX, ATOMIC, COPIED } Kind;
 
@@ -149,20 +149,19 @@ static KilnStatus choose_storage(Lowering *lowering, KilnRoot *root) {
 
 static KilnStatus lay_out_allocations(Lowering *lowering) {
   const KilnDeviceInfo *device = lowering->memory.device;
-  int64_t shared_bytes = 0, private_bytes = 0;
+  int64_t shared_bytes = 0, private_elements = 0;
   KILN_EACH (root, lowering->memory.roots) {
     if (!kiln_root_is_buffer(*root))
       KILN_TRY(choose_storage(lowering, *root));
     if (strcmp((*root)->storage, "Workgroup") == 0 && (*root)->element.ptr)
       shared_bytes += kiln_round_up((*root)->bytes, 16);
     if (strcmp((*root)->storage, "Private") == 0 && (*root)->element.ptr)
-      private_bytes += (*root)->bytes;
+      private_elements += (*root)->bytes / kiln_type_bytes((*root)->element);
   }
-  if (private_bytes > MAX_PRIVATE_BYTES)
+  if (private_elements > MAX_PRIVATE_ELEMENTS)
     return kiln_op_error(lowering->memory.kernel,
-                         "the kernel takes %" PRId64
-                         " bytes of private memory a thread; the limit is %d",
-                         private_bytes, MAX_PRIVATE_BYTES);
+                         "a kernel's private memory may hold at most %d elements",
+                         MAX_PRIVATE_ELEMENTS);
   if (shared_bytes > device->max_shared_bytes)
     return kiln_op_error(lowering->memory.kernel,
                          "the kernel takes %" PRId64

@@ -80,7 +80,7 @@ func.func @three_gibibytes(%m: memref<3221225472xi8>, %v: i8, %n: index) {
 // -----
 
 func.func @huge_private_memory(%v: i8, %n: index) {
-  // expected-error @below {{bytes of private memory a thread; the limit is 262144}}
+  // expected-error @below {{private memory may hold at most 32768 elements}}
   gpu.launch blocks(%bx, %by, %bz) in (%gx = %n, %gy = %n, %gz = %n) threads(%tx, %ty, %tz) in (%sx = %n, %sy = %n, %sz = %n) {
     %m = memref.alloca() : memref<4294967296x4294967296xi8>
     memref.store %v, %m[%n, %n] : memref<4294967296x4294967296xi8>
