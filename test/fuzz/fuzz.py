@@ -37,7 +37,14 @@ def config_seeds():
 def pipeline_seeds():
     yield b"builtin.module(cse,func.func(kiln-pass{a=1 size=2,2}),canonicalize{max-iterations=3})"
     yield b"gpu.module(spirv.module(spirv-update-vce)), any(kiln-pass{a='}' size={1}})"
+    yield b"a size={2,30,400}"
     yield b'inline{default-pipeline="cse,canonicalize{top-down=false}"}'
+
+
+def device_seeds():
+    yield b"f16,matrix,max_grid=5,max_block=8x8x2,binding_alignment=512"
+    for path in (TESTS.parent / "docs/examples/devices").iterdir():
+        yield path.read_bytes()
 
 
 def upgrade_seeds():
@@ -53,6 +60,7 @@ PARSERS = {
     "input": (input_seeds, 512),
     "config": (config_seeds, 512),
     "pipeline": (pipeline_seeds, 512),
+    "device": (device_seeds, 2048),
     "upgrade": (upgrade_seeds, 1024),
 }
 

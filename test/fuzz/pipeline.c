@@ -1,6 +1,7 @@
 // The text of --pass-pipeline. It is all parsed, but none of it runs, as some passes write files.
 #include "ir/pipeline.h"
 #include "harness.h"
+#include "loops/mapping.h"
 
 static KilnStatus stop(const KilnPassCall *call) {
   (void)call;
@@ -20,7 +21,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   require(!succeeded(kiln_pipeline_run(&(KilnPipelineOptions){ir, passes}, pipeline, module)),
           "a pass's failure is the pipeline's");
   require(!ir->errors, "no error is left for the next caller");
-  free(kiln_pass_option(&(KilnPassCall){.options = text}, "size"));
+  int64_t sizes[3];
+  int count;
+  KilnPassCall call = {&(KilnPassEnvironment){0}, .options = text};
+  succeeded(kiln_read_numbers(&call, "size", KILN_COUNT(sizes), 1, 1024, sizes, &count));
   free(pipeline);
   free(text);
   return 0;
