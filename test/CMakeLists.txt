@@ -15,6 +15,9 @@ function(kiln_add_unit_tests area)
 endfunction()
 
 kiln_add_unit_tests(support kiln-support)
+if(KILN_SANITIZE) # It calls symbols as compiled code does, without their C types.
+  target_compile_options(test-support-runner_utils PRIVATE -fno-sanitize=function)
+endif()
 add_library(kiln-test-runtime INTERFACE)
 target_include_directories(kiln-test-runtime SYSTEM INTERFACE ${SPIRV_TOOLS_INCLUDE_DIR})
 target_link_libraries(kiln-test-runtime INTERFACE

@@ -56,6 +56,8 @@ config.substitutions += [
         f"{config.python} -m pytest -q -p no:cacheprovider",
     ),
     ("%unit", "./%basename_t.bin"),
+    # For prlimit. A sanitizer reserves terabytes.
+    ("%memory_cap", "" if config.sanitizer_runtime else "--data=4000000000"),
     ("%python", config.python),
     ("%source_root", str(source)),
     ("%build_root", str(build)),
