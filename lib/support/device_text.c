@@ -138,13 +138,13 @@ static KilnStatus add_shape(KilnDeviceInfo *info, char *item) {
     return kiln_error("a device has at most %d matrix shapes", KILN_MAX_MATRIX_SHAPES);
   int64_t sizes[3];
   KILN_TRY(read_numbers("a matrix shape", strsep(&item, ":"), 3, LARGEST_SIDE, sizes));
-  KilnMatrixShape *shape = &info->shapes[info->shape_count++];
-  *shape = (KilnMatrixShape){(int)sizes[0], (int)sizes[1], (int)sizes[2]};
+  KilnMatrixShape shape = {(int)sizes[0], (int)sizes[1], (int)sizes[2]};
   const char *input = strsep(&item, "-");
-  if (item && *item == '>' && find_element(input, &shape->input) &&
-      find_element(item + 1, &shape->accumulator))
-    return KILN_OK;
-  return kiln_error("a matrix shape is written as 16x16x16:f16->f32");
+  if (!item || *item != '>' || !find_element(input, &shape.input) ||
+      !find_element(item + 1, &shape.accumulator))
+    return kiln_error("a matrix shape is written as 16x16x16:f16->f32");
+  info->shapes[info->shape_count++] = shape;
+  return KILN_OK;
 }
 
 static KilnStatus read_word(KilnDeviceInfo *info, const char *key, char *word) {
