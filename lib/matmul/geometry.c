@@ -69,6 +69,17 @@ void kiln_config_round_tiles(const KilnProblem *problem, const KilnDeviceInfo *d
         kiln_round_up(config->tile[side], kiln_max(geometry.unit[side] * config->workers[side], 1));
 }
 
+void kiln_config_trim_tiles(const KilnProblem *problem, const KilnDeviceInfo *device,
+                            const KilnConfig *fixed, KilnConfig *config) {
+  KilnConfig covering = *config;
+  for (int side = 0; side < 2; side++)
+    covering.tile[side] = problem->sides[side].rows;
+  kiln_config_round_tiles(problem, device, &covering);
+  for (int side = 0; side < 2; side++)
+    if (!fixed->tile[side])
+      config->tile[side] = kiln_min(config->tile[side], covering.tile[side]);
+}
+
 int64_t kiln_padded_pitch(int64_t bytes) {
   return 4 * (kiln_ceil_div(bytes, 16) | 1);
 }

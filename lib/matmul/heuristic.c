@@ -87,6 +87,7 @@ static void try_stream(Search *search, int64_t threads) {
   workers = kiln_min(workers, threads);
   choose_side(&config, wide, 1, workers * across, workers);
   choose_side(&config, !wide, 1, thin, 1);
+  kiln_config_trim_tiles(problem, search->device, search->fixed, &config);
   int64_t tiles = kiln_workgroup_count(problem, config.tile);
   // Many long rows are quickest with a small workgroup each, and one load a turn.
   bool has_many_rows = large->k_major && tiles >= wave && problem->k >= 8 * lanes * run;
@@ -159,6 +160,7 @@ static KilnConfig config_of(const Search *search, const Design *design) {
   KilnGeometry units = kiln_units_of(problem, search->device, &config);
   for (int side = 0; side < 2; side++)
     choose_side(&config, side, units.unit[side], design->units[side], design->workers[side]);
+  kiln_config_trim_tiles(problem, search->device, search->fixed, &config);
   int64_t steps = config.tile_k / units.unit_k;
   choose(&config.workers_k,
          steps ? kiln_alignment_of(steps, design->workers_k) : design->workers_k);

@@ -74,6 +74,10 @@ int64_t kiln_workgroup_count(const KilnProblem *problem, const int64_t tile[2]);
 void kiln_config_round_tiles(const KilnProblem *problem, const KilnDeviceInfo *device,
                              KilnConfig *config);
 
+// Cuts each tile size that isn't `fixed` down to what covers the problem, as tiling would.
+void kiln_config_trim_tiles(const KilnProblem *problem, const KilnDeviceInfo *device,
+                            const KilnConfig *fixed, KilnConfig *config);
+
 KilnGeometry kiln_geometry_of(const KilnProblem *problem, const KilnDeviceInfo *device,
                               const KilnConfig *config);
 

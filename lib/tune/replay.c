@@ -54,7 +54,8 @@ static size_t play(const Recording *recording, KilnStrategy strategy, uint64_t s
     if (!needed && seconds[picked[count - 1]] <= good_seconds)
       needed = count;
     size_t known = count > workers ? picked[count - workers] : 0;
-    kiln_search_tell(search, known, seconds[known]);
+    if (strategy == KILN_GUIDED)
+      kiln_search_tell(search, known, seconds[known]);
   }
   free(picked);
   kiln_search_destroy(search);

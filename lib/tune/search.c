@@ -40,8 +40,9 @@ size_t kiln_strategy_length(KilnStrategy strategy, size_t space_size) {
 KilnSearch *kiln_search_create(const KilnSpace *space, KilnStrategy strategy, uint64_t seed) {
   KilnSearch *search = KILN_NEW(KilnSearch, 1);
   *search = (KilnSearch){space, KILN_NEW(bool, space->count), KILN_NEW(size_t, space->count)};
-  for (size_t i = 1; i < space->count; i++) {
-    size_t other = 1 + kiln_random(&seed) % i;
+  size_t first = strategy == KILN_GUIDED;
+  for (size_t i = first; i < space->count; i++) {
+    size_t other = first + kiln_random(&seed) % (i + 1 - first);
     search->order[i] = search->order[other];
     search->order[other] = i;
     search->is_taken[i] = space->items[i].is_rival;

@@ -17,8 +17,8 @@ typedef struct KilnSearch KilnSearch;
 KilnSearch *kiln_search_create(const KilnSpace *space, KilnStrategy strategy, uint64_t seed);
 void kiln_search_destroy(KilnSearch *search);
 
-// Picks a candidate that is neither picked nor told yet: the default first, and never another
-// rival. False if there is none.
+// Picks a candidate that is neither picked nor told yet: never a rival, except that a guided
+// search begins with the default. False if there is none.
 bool kiln_search_next(KilnSearch *search, size_t *out_index);
 
 // Results may come in any order, and for candidates that weren't picked. NaN is a failure.

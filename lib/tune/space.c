@@ -5,6 +5,7 @@
 #include "support/text.h"
 
 #include <math.h>
+#include <search.h>
 
 enum { MAX_CANDIDATES = 200000, MAX_VISITS = 50000000, MAX_KNOBS = 32 };
 static const char value_separators[] = "/|";
@@ -59,6 +60,7 @@ struct Grid {
   const KilnDeviceInfo *device;
   KilnFragmentTest fragment_test;
   KilnStatus refusal;
+  void *seen; // A tree of the configs added.
   const KilnMatmul *matmul;
 };
 
@@ -103,6 +105,7 @@ static KilnStatus close_grid(Grid *grid, KilnStatus status) {
   for (int i = 0; i < MAX_KNOBS; i++)
     free(grid->values[i].items);
   kiln_status_destroy(grid->refusal);
+  tdestroy(grid->seen, free);
   return status;
 }
 
@@ -160,6 +163,19 @@ static bool suits_device(const Grid *grid, const KilnConfig *partial) {
   return kiln_is_worth_trying(grid->problem, grid->device, &grid->given, partial);
 }
 
+static int compare_configs(const void *a, const void *b) {
+  return memcmp(a, b, sizeof(KilnConfig));
+}
+
+// Tiles that are larger than the problem all come down to one.
+static void add_once(Grid *grid, const KilnConfig *config) {
+  if (tfind(config, &grid->seen, compare_configs))
+    return;
+  tsearch(memcpy(KILN_NEW(KilnConfig, 1), config, sizeof *config), &grid->seen, compare_configs);
+  add_candidate(grid->space, grid->defaults, kiln_config_print(config),
+                kiln_estimate_seconds(grid->problem, grid->device, config));
+}
+
 static void add_if_valid(Grid *grid, KilnConfig config) {
   const KilnProblem *problem = grid->problem;
   if (config.narrow != KILN_YES || problem->result != KILN_F16)
@@ -167,11 +183,11 @@ static void add_if_valid(Grid *grid, KilnConfig config) {
   const KilnMatrixShape *shape = kiln_find_matrix_shape(problem, grid->device, &config);
   if (shape && config.form >= KILN_FORM_SHARED)
     config.matrix[0] = shape->m, config.matrix[1] = shape->n, config.matrix_k = shape->k;
+  kiln_config_trim_tiles(problem, grid->device, &grid->given, &config);
   KilnStatus refusal = kiln_config_check(problem, grid->device, &config);
   if (!refusal && (config.form != KILN_FORM_FRAGMENT ||
                    grid->fragment_test.passes(grid->fragment_test.user, problem->sides->element)))
-    add_candidate(grid->space, grid->defaults, kiln_config_print(&config),
-                  kiln_estimate_seconds(problem, grid->device, &config));
+    add_once(grid, &config);
   kiln_status_destroy(refusal);
 }
 

@@ -92,7 +92,7 @@ KilnStatus kiln_report_benchmark(KilnSession *session, KilnProgram *program,
       json_pack("{sf sf s[]}", "seconds", kernel_seconds > 0 ? kernel_seconds : call_seconds,
                 "call_seconds", call_seconds, "kernels");
   char *config = kiln_program_print_config(program);
-  if (*config)
+  if (*config || kiln_program_is_tuned(program))
     json_object_update_new(
         report, json_pack("{ss sb}", "config", config, "tuned", kiln_program_is_tuned(program)));
   free(config);
