@@ -15,7 +15,10 @@ typedef struct {
 static int64_t workgroup_size(const KilnDeviceInfo *device) {
   int64_t most = kiln_min(kiln_device_max_row_threads(device),
                           device->max_shared_bytes / (KILN_MAX_ROW_STEPS * 8));
-  return kiln_next_power_of_two(kiln_min(WORKGROUP, most) + 1) / 2;
+  int64_t size = WORKGROUP;
+  while (size > 1 && size > most)
+    size /= 2;
+  return size;
 }
 
 int64_t kiln_longest_row(const KilnDeviceInfo *device) {
