@@ -33,10 +33,11 @@ static void query_properties(const KilnVulkan *vulkan, const KilnAdapter *adapte
   KilnExtensions extensions = kiln_extensions_list(vulkan, adapter->handle);
   link_properties(p, &p->subgroup, TYPE(SUBGROUP_PROPERTIES));
   link_properties(p, &p->allocation, TYPE(MAINTENANCE_3_PROPERTIES));
-  if (adapter->info.vulkan_minor >= 2) {
+  if (adapter->info.vulkan_minor >= 2)
     link_properties(p, &p->driver, TYPE(DRIVER_PROPERTIES));
+  if (adapter->info.vulkan_minor >= 2 ||
+      kiln_extensions_have(extensions, "VK_KHR_shader_float_controls"))
     link_properties(p, &p->floats, TYPE(FLOAT_CONTROLS_PROPERTIES));
-  }
   if (adapter->info.vulkan_minor >= 3)
     link_properties(p, &p->buffers, TYPE(MAINTENANCE_4_PROPERTIES));
   if (kiln_device_has(&adapter->info, KILN_FEATURE_MATRIX))

@@ -32,6 +32,7 @@ static const struct {
      TYPE(PIPELINE_ROBUSTNESS_FEATURES_EXT)},
     {"VK_KHR_pipeline_executable_properties", NEVER_CORE, AT(statistics),
      TYPE(PIPELINE_EXECUTABLE_PROPERTIES_FEATURES_KHR)},
+    {"VK_KHR_shader_float_controls", 2},
     {"VK_KHR_push_descriptor", NEVER_CORE},
 };
 

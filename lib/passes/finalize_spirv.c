@@ -125,20 +125,20 @@ static void set_requirements(MlirOperation module, const KilnDeviceInfo *device,
                              const Traits *traits, bool preserves) {
   char *found = kiln_attr_print(kiln_attr(module, "vce_triple"));
   const char *capabilities = strchr(found, '[') + 1, *extensions = strrchr(found, '[') + 1;
+  bool needs_controls = preserves && kiln_spirv_minor(device) < 4;
   bool bf16_matrices = strstr(found, "BFloat16TypeKHR") && !strstr(found, "BFloat16Coop");
   KilnBuilder b = kiln_builder_before(module);
   kiln_set_attr(
       module, "vce_triple",
       kiln_parse_attr(
-          &b, "#spirv.vce<v1.%d, [%s%s%s%s%s%.*s], [%s", kiln_spirv_minor(device),
+          &b, "#spirv.vce<v1.%d, [%s%s%s%s%s%.*s], [%s%s%s", kiln_spirv_minor(device),
           traits->subgroup_ids && !strstr(found, "GroupNonUniform") ? "GroupNonUniform, " : "",
           traits->vulkan_model ? "VulkanMemoryModel, " : "",
           traits->wide_atomics ? "Int64Atomics, " : "",
           bf16_matrices ? "BFloat16CooperativeMatrixKHR, " : "",
           preserves ? "SignedZeroInfNanPreserve, " : "", (int)strcspn(capabilities, "]"),
-          capabilities,
-
-          extensions));
+          capabilities, needs_controls ? "SPV_KHR_float_controls" : "",
+          needs_controls && *extensions != ']' ? ", " : "", extensions));
   if (traits->vulkan_model)
     kiln_set_attr(module, "memory_model", kiln_parse_attr(&b, "#spirv.memory_model<Vulkan>"));
   kiln_remove_attr(module, "spirv.target_env");
@@ -157,7 +157,7 @@ static KilnStatus finalize_module(MlirOperation module, void *call) {
                    kiln_attr_mentions(kiln_attr(module, "vce_triple"), "CooperativeMatrixKHR"),
                    kiln_find(kernel, "spirv.ControlBarrier").ptr != NULL};
   KILN_TRY(kiln_rewrite_each(module, "spirv.*", finalize_op, &traits));
-  bool preserves = kiln_device_has(device, KILN_FEATURE_PRESERVE_NAN) && device->vulkan_minor >= 2;
+  bool preserves = kiln_device_has(device, KILN_FEATURE_PRESERVE_NAN);
   if (preserves)
     preserve_special_values(module, kernel, 32);
   if (preserves && kiln_device_has(device, KILN_FEATURE_PRESERVE_NAN16) &&
