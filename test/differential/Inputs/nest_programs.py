@@ -1,10 +1,13 @@
 """Loop nests for the three mapping passes. Many have dependences, and must keep their order."""
 
+import math
 from dataclasses import dataclass
 
 import expressions as e
 from program import Value, listed
 from statements import BOUND, StatementProgram
+
+MOST_ELEMENTS = 4_000_000
 
 
 @dataclass
@@ -116,7 +119,8 @@ class NestProgram(StatementProgram):
             width = loop.high - loop.low + self.pick(1, 1, 1, 0, 2)
             pairs = zip(outer.factors, inner.factors, strict=True)
             found.append(Subscript([a * width + b for a, b in pairs], 0))
-        return found
+        count = math.prod(self.shift_from_zero(loops, subscript) for subscript in found)
+        return found if count <= MOST_ELEMENTS else self.subscripts(loops)
 
     def shift_from_zero(self, loops, subscript):
         """Makes a subscript start at 0, and gives the size that it needs with a little to spare."""
