@@ -117,5 +117,12 @@ int main(int argc, char **argv) {
       cmocka_unit_test(a_shader_sees_strided_elements_in_row_major_order),
       cmocka_unit_test(a_shader_with_a_longer_array_applies_the_strides_itself),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  // The ABI's own device lasts until exit, and LeakSanitizer could not tell its objects from leaks.
+  KilnDevice *device;
+  if (kiln_device_create(NULL, &device))
+    return 1;
+  kiln_upstream_abi_use_device(device);
+  int failures = cmocka_run_group_tests(tests, NULL, NULL);
+  kiln_device_destroy(device);
+  return failures;
 }
