@@ -121,7 +121,9 @@ static void replay_winner(const Joint *joint, KilnBox box) {
   MlirValue winner = load_point(e, &box, &joint->totals[0]);
   MlirValue first =
       flip(b, kiln_resize(b, winner, word, true), joint->selection.last_wins ? 0 : -1);
-  first = kiln_resize(b, first, kiln_index_type(b), true);
+  // The bound changes nothing, but lets the loop count in 32 bits.
+  first =
+      kiln_resize(b, kiln_at_most(b, first, joint->reduction.extent - 1), kiln_index_type(b), true);
   MlirValue end = kiln_plus(b, first, 1);
   if (mlirTypeIsAFloat(kiln_type_of(joint->selection.key))) {
     MlirValue old =

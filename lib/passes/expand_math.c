@@ -223,8 +223,18 @@ static MlirValue complement(const Operands *o, MlirValue x) {
   return kiln_binary(o->b, "arith.xori", x, number(o, -1));
 }
 
+// NVIDIA's driver recognizes this idiom and, on a narrow type, counts 64 zeros in 0. So a narrow
+// value becomes a word with a one above it.
 static MlirValue expand_cttz(const Operands *o) {
-  return count_ones(o->b, kiln_and(o->b, complement(o, o->x), kiln_plus(o->b, o->x, -1)));
+  KilnBuilder *b = o->b;
+  MlirType type = kiln_type_of(o->x), word = kiln_int_type(b, 32);
+  Operands wide = *o;
+  if (kiln_type_bits(type) < 32)
+    wide.x = kiln_binary(b, "arith.ori", kiln_resize(b, o->x, word, true),
+                         kiln_integer(b, word, 1 << kiln_type_bits(type)));
+  return kiln_resize(
+      b, count_ones(b, kiln_and(b, complement(&wide, wide.x), kiln_plus(b, wide.x, -1))), type,
+      true);
 }
 
 static MlirValue expand_ctlz(const Operands *o) {

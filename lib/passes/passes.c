@@ -47,6 +47,7 @@ const KilnPass kiln_passes[] = {
     {"kiln-scalarize", "compute a kernel's vectors element by element", kiln_scalarize},
     {"kiln-expand-control-flow", "turn a kernel's scf ops into for and if",
      kiln_expand_control_flow},
+    {"kiln-narrow-indices", "compute small indices in 32 bits", kiln_narrow_indices},
     {"kiln-expand-arith", "rewrite scalar ops that upstream gets wrong", kiln_expand_arith},
     {"kiln-expand-math", "expand the math that Vulkan lacks", kiln_expand_math},
     {"kiln-legalize-scalars", "settle index and bf16, and mend loops and barriers",

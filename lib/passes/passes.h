@@ -131,6 +131,7 @@ KilnStatus kiln_unroll_transfers(const KilnPassCall *call);
 KilnStatus kiln_lower_memory(const KilnPassCall *call);
 KilnStatus kiln_scalarize(const KilnPassCall *call);
 KilnStatus kiln_expand_control_flow(const KilnPassCall *call);
+KilnStatus kiln_narrow_indices(const KilnPassCall *call);
 KilnStatus kiln_expand_arith(const KilnPassCall *call);
 KilnStatus kiln_expand_math(const KilnPassCall *call);
 KilnStatus kiln_legalize_scalars(const KilnPassCall *call);

@@ -120,8 +120,11 @@ KilnStatus kiln_lower_kernel(const KilnPassCall *call) {
   KILN_TRY(kiln_run_passes_for(call, "complex.*", "convert-complex-to-standard,canonicalize"));
   KILN_TRY(kiln_run_passes(call, "kiln-expand-control-flow"));
   KILN_TRY(kiln_run_passes_for(call, "gpu.subgroup_mma*", "kiln-lower-mma"));
-  KILN_TRY(kiln_run_passes(call, "kiln-lower-memory,kiln-scalarize,kiln-expand-arith,"
-                                 "kiln-expand-math,kiln-legalize-scalars"));
+  KILN_TRY(kiln_run_passes(call, "kiln-lower-memory,kiln-scalarize"));
+  MlirOperation kernel = kiln_find(call->root, "gpu.func");
+  if (kernel.ptr && !kiln_is_trusted(kernel))
+    KILN_TRY(kiln_run_passes(call, "kiln-narrow-indices"));
+  KILN_TRY(kiln_run_passes(call, "kiln-expand-arith,kiln-expand-math,kiln-legalize-scalars"));
   KILN_TRY(kiln_run_passes_for(call, "arith.ceildiv*|arith.floordivsi", "arith-expand"));
   KILN_TRY(kiln_run_passes(call, "cse"));
   return kiln_run_passes_for(call, "math.*", "convert-math-to-spirv");
