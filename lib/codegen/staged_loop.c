@@ -2,6 +2,8 @@
 // one is multiplied. With two stages it is also staged meanwhile, which leaves one barrier a turn.
 #include "codegen/tiles.h"
 
+#include "support/integers.h"
+
 typedef struct {
   const KilnTiling *t;
   // What the loop carries, in one array: the sums, the chunks in flight, the next units.
@@ -59,25 +61,60 @@ static MlirValue begin_turns(const Loop *loop, size_t carried) {
                         loop->sums, carried);
 }
 
+static void multiply_turn(const Loop *loop, MlirValue turn) {
+  for (int64_t step = 0; step < loop->t->g.steps; step++) {
+    load_units(loop, turn, 0, kiln_index(loop->t->b, 0), step);
+    kiln_multiply_units(loop->t, loop->units[0], loop->units[1], loop->sums);
+  }
+}
+
+// A short sum is mostly the wait for memory, and this waits only once.
+static void emit_fetched_at_once(const Loop *loop) {
+  const KilnTiling *t = loop->t;
+  int64_t first = kiln_chunk_count(t, &t->staging[0]);
+  int64_t count = first + kiln_chunk_count(t, &t->staging[1]);
+  MlirValue *chunks = KILN_NEW(MlirValue, t->g.turns * count);
+  Loop own = *loop;
+  for (int64_t i = 0; i < 2 * t->g.turns; i++) {
+    int64_t number = i % t->g.turns;
+    MlirValue turn = kiln_index(t->b, number);
+    own.chunks[0] = chunks + number * count;
+    own.chunks[1] = own.chunks[0] + first;
+    if (i < t->g.turns) {
+      fetch(&own, turn, 0);
+      continue;
+    }
+    if (number)
+      barrier(loop);
+    stage(&own, turn, 0, kiln_index(t->b, 0));
+    barrier(loop);
+    multiply_turn(loop, turn);
+  }
+  free(chunks);
+}
+
+// The registers are there to spare only if a workgroup has its compute unit to itself.
+static bool can_fetch_at_once(const KilnTiling *t) {
+  enum { MOST_TURNS = 4, MOST_WORDS = 160, UNIT_WORDS = 40 << 10 };
+  const KilnConfig *config = t->config;
+  int64_t words = t->g.turns * (t->g.words[0] + t->g.words[1]) +
+                  config->tile[0] * config->tile[1] * config->workers_k;
+  return t->g.turns <= MOST_TURNS && words <= kiln_min(MOST_WORDS * t->threads, UNIT_WORDS) &&
+         kiln_workgroup_count(&t->contraction.problem, config->tile) * t->g.splits <=
+             t->e->device->compute_units;
+}
+
 static void emit_one_stage(const Loop *loop) {
   const KilnTiling *t = loop->t;
-  MlirValue zero = kiln_index(t->b, 0), turn = zero;
-  bool loops = t->g.turns > 1;
+  MlirValue zero = kiln_index(t->b, 0);
   fetch(loop, zero, 0);
-  if (loops) {
-    turn = begin_turns(loop, loop->carried_with_chunks);
-    barrier(loop);
-  }
+  MlirValue turn = begin_turns(loop, loop->carried_with_chunks);
+  barrier(loop);
   stage(loop, turn, 0, zero);
   barrier(loop);
-  if (loops)
-    fetch(loop, turn, 1);
-  for (int64_t step = 0; step < t->g.steps; step++) {
-    load_units(loop, turn, 0, zero, step);
-    kiln_multiply_units(t, loop->units[0], loop->units[1], loop->sums);
-  }
-  if (loops)
-    kiln_end_for(t->b, loop->sums, loop->carried_with_chunks);
+  fetch(loop, turn, 1);
+  multiply_turn(loop, turn);
+  kiln_end_for(t->b, loop->sums, loop->carried_with_chunks);
 }
 
 // Multiplies the tile at `current` while the next goes into `other`.
@@ -131,7 +168,10 @@ void kiln_emit_staged_loop(const KilnTiling *t, MlirValue *sums) {
     loop.units[side] = carried + loop.carried_with_chunks + side * t->g.units[0];
   }
   memcpy(carried, sums, (size_t)sum_count * sizeof *sums);
-  (t->config->stages == 2 && t->g.turns > 1 ? emit_two_stages : emit_one_stage)(&loop);
+  if (t->config->stages == 2 && t->g.turns > 1)
+    emit_two_stages(&loop);
+  else
+    (t->g.turns == 1 || can_fetch_at_once(t) ? emit_fetched_at_once : emit_one_stage)(&loop);
   memcpy(sums, carried, (size_t)sum_count * sizeof *sums);
   free(carried);
 }

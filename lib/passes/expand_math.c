@@ -204,10 +204,23 @@ static MlirValue expand_remf(const Operands *o) {
                      kiln_binary(b, "arith.remf", o->x, o->y));
 }
 
+// NVIDIA's BitCount of a widened i8 or i16 counts what lies above it in the register too.
+static MlirValue count_ones_in_halfword(KilnBuilder *b, MlirValue word) {
+  static const int64_t masks[] = {0x5555, 0x3333, 0x0f0f, 0x00ff};
+  for (size_t i = 0; i < KILN_COUNT(masks); i++) {
+    MlirValue mask = kiln_integer(b, kiln_type_of(word), masks[i]);
+    word =
+        kiln_add(b, kiln_and(b, word, mask), kiln_and(b, kiln_div(b, word, 1 << (1 << i)), mask));
+  }
+  return word;
+}
+
 // Vulkan counts the bits of 32-bit integers only.
 static MlirValue count_ones(KilnBuilder *b, MlirValue x) {
   MlirType type = kiln_type_of(x), word = kiln_int_type(b, 32);
-  MlirValue count = kiln_unary(b, "spirv.BitCount", kiln_resize(b, x, word, true));
+  MlirValue low = kiln_resize(b, x, word, true);
+  MlirValue count = kiln_type_bits(type) < 32 ? count_ones_in_halfword(b, low)
+                                              : kiln_unary(b, "spirv.BitCount", low);
   if (kiln_type_bits(type) > 32)
     count = kiln_add(
         b, count,
@@ -223,18 +236,8 @@ static MlirValue complement(const Operands *o, MlirValue x) {
   return kiln_binary(o->b, "arith.xori", x, number(o, -1));
 }
 
-// NVIDIA's driver recognizes this idiom and, on a narrow type, counts 64 zeros in 0. So a narrow
-// value becomes a word with a one above it.
 static MlirValue expand_cttz(const Operands *o) {
-  KilnBuilder *b = o->b;
-  MlirType type = kiln_type_of(o->x), word = kiln_int_type(b, 32);
-  Operands wide = *o;
-  if (kiln_type_bits(type) < 32)
-    wide.x = kiln_binary(b, "arith.ori", kiln_resize(b, o->x, word, true),
-                         kiln_integer(b, word, 1 << kiln_type_bits(type)));
-  return kiln_resize(
-      b, count_ones(b, kiln_and(b, complement(&wide, wide.x), kiln_plus(b, wide.x, -1))), type,
-      true);
+  return count_ones(o->b, kiln_and(o->b, complement(o, o->x), kiln_plus(o->b, o->x, -1)));
 }
 
 static MlirValue expand_ctlz(const Operands *o) {

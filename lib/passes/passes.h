@@ -135,6 +135,7 @@ KilnStatus kiln_narrow_indices(const KilnPassCall *call);
 KilnStatus kiln_expand_arith(const KilnPassCall *call);
 KilnStatus kiln_expand_math(const KilnPassCall *call);
 KilnStatus kiln_legalize_scalars(const KilnPassCall *call);
+KilnStatus kiln_expand_division(const KilnPassCall *call);
 KilnStatus kiln_finalize_spirv(const KilnPassCall *call);
 KilnStatus kiln_adopt_spirv(const KilnPassCall *call);
 KilnStatus kiln_embed_kernels(const KilnPassCall *call);
