@@ -1,6 +1,6 @@
 // kiln-expand-division: leaves the driver only 32-bit integers to divide. NVIDIA's calls a
-// subroutine for 64 bits and then takes one call's result for another's, and for 8 and 16 bits it
-// forgets that an operand has wrapped.
+// subroutine for 64 bits and then takes one call's result for another's. Narrower operands are
+// widened in the open, so that kiln-extract-bit-fields sees it.
 //
 //   arith.divui %n, %c7 : i64  ->  the high half of a product with a reciprocal, and shifts
 //   arith.divui %n, %d : i64   ->  four estimates in f32, each taken off the remainder
@@ -8,6 +8,7 @@
 #include "passes/passes.h"
 
 #include "ir/arith.h"
+#include "support/integers.h"
 
 static MlirValue subtract(KilnBuilder *b, MlirValue x, MlirValue y) {
   return kiln_binary(b, "arith.subi", x, y);
@@ -94,7 +95,11 @@ static KilnStatus expand(MlirOperation op, void *user) {
   KilnBuilder b = kiln_builder_before(op);
   bool is_signed = kiln_op_is(op, "arith.divsi|arith.remsi");
   int bits = mlirTypeIsAInteger(type) ? kiln_type_bits(type) : 32;
-  if (bits == 64) {
+  int64_t constant;
+  if (bits == 64 && kiln_op_is(op, "arith.remui") && kiln_constant_of(d, &constant) &&
+      kiln_is_power_of_two(constant)) {
+    kiln_replace(op, with_constant(&b, "arith.andi", n, (uint64_t)constant - 1));
+  } else if (bits == 64) {
     MlirValue quotient = divide_wide(&b, n, d, is_signed);
     kiln_replace(op, kiln_op_is(op, "arith.div*") ? quotient
                                                   : subtract(&b, n, kiln_mul(&b, quotient, d)));

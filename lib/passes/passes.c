@@ -53,6 +53,8 @@ const KilnPass kiln_passes[] = {
     {"kiln-legalize-scalars", "settle index and bf16, and mend loops and barriers",
      kiln_legalize_scalars},
     {"kiln-expand-division", "divide integers only in 32 bits", kiln_expand_division},
+    {"kiln-extract-bit-fields", "take low bits and extend signs as bit fields",
+     kiln_extract_bit_fields},
     {"kiln-finalize-spirv", "set the version, memory model and float controls",
      kiln_finalize_spirv},
     {"kiln-adopt-spirv", "take up kernels that upstream has lowered", kiln_adopt_spirv},

@@ -136,6 +136,7 @@ KilnStatus kiln_expand_arith(const KilnPassCall *call);
 KilnStatus kiln_expand_math(const KilnPassCall *call);
 KilnStatus kiln_legalize_scalars(const KilnPassCall *call);
 KilnStatus kiln_expand_division(const KilnPassCall *call);
+KilnStatus kiln_extract_bit_fields(const KilnPassCall *call);
 KilnStatus kiln_finalize_spirv(const KilnPassCall *call);
 KilnStatus kiln_adopt_spirv(const KilnPassCall *call);
 KilnStatus kiln_embed_kernels(const KilnPassCall *call);

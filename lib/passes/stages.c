@@ -126,7 +126,7 @@ KilnStatus kiln_lower_kernel(const KilnPassCall *call) {
     KILN_TRY(kiln_run_passes(call, "kiln-narrow-indices"));
   KILN_TRY(kiln_run_passes(call, "kiln-expand-arith,kiln-expand-math,kiln-legalize-scalars"));
   KILN_TRY(kiln_run_passes_for(call, "arith.ceildiv*|arith.floordivsi", "arith-expand"));
-  KILN_TRY(kiln_run_passes(call, "kiln-expand-division,cse"));
+  KILN_TRY(kiln_run_passes(call, "kiln-expand-division,kiln-extract-bit-fields,cse"));
   return kiln_run_passes_for(call, "math.*", "convert-math-to-spirv");
 }
 

@@ -1,9 +1,9 @@
-// Kiln divides 64-bit integers itself. The operands have every length, and lie at and beside exact
-// multiples.
+// What NVIDIA's driver gets wrong unless Kiln steers round it.
 // RUN: %python -m against_numpy %s
 
 #each = affine_map<(i) -> (i)>
 
+// The operands have every length, and lie at and beside exact multiples.
 // INPUT: bits = lambda: rng.integers(0, 2**64, 30000, "u8") >> rng.integers(0, 64, 30000, "u8")
 // INPUT: d = np.maximum(bits(), 1); n = np.where(bits() % 2, bits() // d * d + bits() % 3 - 1, bits())
 // INPUT: n[:3], d[:3] = 2**64 - 1, (1, 2**64 - 1, 2**63); n, d = n.view("i8"), d.view("i8")
@@ -36,4 +36,28 @@ func.func @by_constants(%n: tensor<?xi64>) -> (tensor<?xi64>, tensor<?xi64>, ten
     linalg.yield %0, %1, %2 : i64, i64, i64
   } -> (tensor<?xi64>, tensor<?xi64>, tensor<?xi64>)
   return %r#0, %r#1, %r#2 : tensor<?xi64>, tensor<?xi64>, tensor<?xi64>
+}
+
+// INPUT: n = np.arange(256) + 2**40
+// NUMPY: n % 2 * 77, np.trunc((-n).astype("i1") / 7), np.bitwise_count((n.astype("i1") >> 1).view("u1"))
+func.func @bits(%n: tensor<256xi64>) -> (tensor<256xi64>, tensor<256xi8>, tensor<256xi8>) {
+  %bytes = tensor.empty() : tensor<256xi8>
+  %r:3 = linalg.generic {indexing_maps = [#each, #each, #each, #each], iterator_types = ["parallel"]}
+      ins(%n : tensor<256xi64>) outs(%n, %bytes, %bytes : tensor<256xi64>, tensor<256xi8>, tensor<256xi8>) {
+  ^bb0(%x: i64, %unused0: i64, %unused1: i8, %unused2: i8):
+    %two = arith.constant 2 : i64
+    %scale = arith.constant 77 : i64
+    %zero = arith.constant 0 : i8
+    %one = arith.constant 1 : i8
+    %seven = arith.constant 7 : i8
+    %is_odd = arith.remui %x, %two : i64
+    %0 = arith.muli %is_odd, %scale : i64
+    %byte = arith.trunci %x : i64 to i8
+    %negated = arith.subi %zero, %byte : i8
+    %1 = arith.divsi %negated, %seven : i8
+    %half = arith.shrsi %byte, %one : i8
+    %2 = math.ctpop %half : i8
+    linalg.yield %0, %1, %2 : i64, i8, i8
+  } -> (tensor<256xi64>, tensor<256xi8>, tensor<256xi8>)
+  return %r#0, %r#1, %r#2 : tensor<256xi64>, tensor<256xi8>, tensor<256xi8>
 }
