@@ -13,6 +13,7 @@ from typing import Any
 
 import gpu_cases as cases
 from gpu_bench import find_above, list_of
+from gpu_linalg import linalg_text
 from gpu_records import Product
 from gpu_runners import is_software
 
@@ -22,8 +23,9 @@ PARTS = ["batch", "search", "defaults"]
 Row = dict[str, Any]
 
 
-def tune(program: Path, *arguments: str) -> list[Row]:
-    done = subprocess.run([program, "--json", *arguments], stdout=subprocess.PIPE, check=True)
+def tune(program: Path, *arguments: str, source: str = "") -> list[Row]:
+    command = [str(program), "--json", *arguments]
+    done = subprocess.run(command, input=source.encode(), stdout=subprocess.PIPE, check=True)
     rows = [json.loads(line) for line in done.stdout.splitlines()]
     for row in rows:
         if row.get("outcome", "ok") != "ok":
@@ -69,8 +71,10 @@ def measure_search(program: Path, products: list[Product], folder: Path, workers
 def measure_defaults(program: Path, products: list[Product]) -> None:
     print("product, default us, tuned us")
     ratios = []
-    for product in products:
-        winner = tune(program, *product.arguments, "--db=none")[-1]
+    source = "".join(linalg_text(product, f"f{i}") for i, product in enumerate(products))
+    rows = tune(program, "-", "--db=none", source=source)
+    winners = [row for row in rows if row["kind"] == "winner"]
+    for product, winner in zip(products, winners, strict=True):
         ratios.append(winner["default_seconds"] / winner["seconds"])
         default, tuned = 1e6 * winner["default_seconds"], 1e6 * winner["seconds"]
         print(f"{product.name:32}{default:9.2f}{tuned:9.2f}{ratios[-1]:7.3f}", flush=True)
