@@ -29,7 +29,7 @@ MASKS = [
     "",
     "",
     "max_threads=128,max_grid=5,max_shared_bytes=16384,binding_alignment=256",
-    "matrix",
+    "vulkan_minor=1,storage8,storage16,push_descriptors,subgroup_arithmetic,max_push_bytes=128",
 ]
 
 # With these glibc overwrites freed memory, which shows up its use even inside MLIR.

@@ -11,7 +11,7 @@ import numpy as np
 from program import DTYPES, Array, Value, listed
 
 PASSES = (
-    "one-shot-bufferize{bufferize-function-boundaries copy-before-write"
+    "lower-affine,one-shot-bufferize{bufferize-function-boundaries copy-before-write"
     " allow-return-allocs-from-loops},"
     "convert-linalg-to-loops,convert-vector-to-scf,expand-strided-metadata,lower-affine,"
     "arith-expand,convert-scf-to-cf,convert-vector-to-llvm,convert-to-llvm,reconcile-unrealized-casts"
@@ -92,6 +92,7 @@ def run(programs):
             "mlir-opt",
             f"--pass-pipeline=builtin.module({PASSES})",
             "--mlir-disable-threading",
+            "--mlir-print-op-on-diagnostic=false",
         ]
         command += ["--emit-bytecode", "-o", lowered]
         subprocess.run(command, input=module(programs), text=True, check=True)
