@@ -37,8 +37,7 @@ static KilnStatus build_lowered_copy(const KilnPassCall *call, MlirOperation nes
   KilnPassEnvironment quiet = *call->environment;
   quiet.pipeline = (KilnPipelineOptions){quiet.pipeline.ir, kiln_passes, &quiet};
   KilnPassCall on_copy = {&quiet, module, ""};
-  KilnStatus status =
-      kiln_run_passes_for(&on_copy, "affine.*", "affine-expand-index-ops,lower-affine");
+  KilnStatus status = kiln_run_passes_for(&on_copy, "affine.*", "lower-affine");
   if (!status)
     status = kiln_nest_parallel_loops(&on_copy);
   for (size_t i = 0; !status && i < captured.count; i++)

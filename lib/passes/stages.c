@@ -31,6 +31,18 @@ static bool has_affine_tensors(MlirOperation module) {
   return found;
 }
 
+// Upstream can fold such a bound to no terms at all, if it uses the counter of an empty loop.
+static bool has_affine_bound_of_many_terms(MlirOperation module) {
+  KilnOpList loops = kiln_collect(module, "affine.for");
+  bool found = false;
+  KILN_EACH (loop, loops)
+    for (int end = 0; end < 2; end++)
+      found |= mlirAffineMapGetNumResults(mlirAffineMapAttrGetValue(
+                   kiln_attr(*loop, end ? "upperBoundMap" : "lowerBoundMap"))) > 1;
+  free(loops.items);
+  return found;
+}
+
 KilnStatus kiln_bufferize_host(const KilnPassCall *call) {
   if (!host_has_tensors(call->root))
     return KILN_OK;
@@ -63,6 +75,8 @@ KilnStatus kiln_stage_linalg(const KilnPassCall *call) {
     KILN_TRY(kiln_ir_transform(environment->pipeline.ir, call->root, environment->schedule));
     KILN_TRY(kiln_run_passes(call, "kiln-finish-schedule"));
   }
+  if (has_affine_bound_of_many_terms(call->root))
+    KILN_TRY(kiln_run_passes(call, "lower-affine"));
   bool had_tensors = host_has_tensors(call->root);
   KILN_TRY(kiln_run_passes(call, "kiln-lower-gpu-host-ops,kiln-bufferize-host"));
   if (environment->map_loops && !environment->on_cpu)
