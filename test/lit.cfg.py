@@ -49,10 +49,9 @@ if config.sanitizer_runtime:
 config.host_environment += f" LD_PRELOAD={preloaded}"
 
 config.substitutions += [
-    # The validation layer needs a newer libstdc++ than the one that NumPy would load first.
     (
         "%pytest",
-        f"env LD_PRELOAD={vulkan}/lib/libstdc++.so.6 MPLBACKEND=agg "
+        f"env {config.host_environment} MPLBACKEND=agg "
         f"{config.python} -m pytest -q -p no:cacheprovider",
     ),
     ("%unit", "./%basename_t.bin"),
