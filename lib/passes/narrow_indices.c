@@ -1,5 +1,5 @@
 // kiln-narrow-indices: computes in 32 bits the index arithmetic that provably fits. GPUs emulate 64
-// bits, and NVIDIA's driver gives wrong addresses for (4 * i + 1) / 3 on small 64-bit values.
+// bits, and a 64-bit division becomes a long sequence.
 //
 //   %q = arith.divsi %thread, %c3 : index  ->  %q = index_cast (arith.divui %thread32, %c3 : i32)
 #include "passes/passes.h"
