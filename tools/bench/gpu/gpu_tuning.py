@@ -6,6 +6,7 @@ import random
 import subprocess
 import tempfile
 import time
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
@@ -23,14 +24,19 @@ PARTS = ["batch", "search", "defaults"]
 Row = dict[str, Any]
 
 
-def tune(program: Path, *arguments: str, source: str = "") -> list[Row]:
-    command = [str(program), "--json", *arguments]
-    done = subprocess.run(command, input=source.encode(), stdout=subprocess.PIPE, check=True)
-    rows = [json.loads(line) for line in done.stdout.splitlines()]
-    for row in rows:
-        if row.get("outcome", "ok") != "ok":
-            print(f"failed ({row['outcome']}): {row['problem']} {row['config']}: {row['message']}")
-    return rows
+def stream(program: Path, *arguments: str) -> Iterator[Row]:
+    with subprocess.Popen([program, "--json", *arguments], stdout=subprocess.PIPE) as tuner:
+        for row in map(json.loads, tuner.stdout or ()):
+            if row.get("outcome", "ok") != "ok":
+                print(f"{row['outcome']}: {row['problem']} {row['config']}: {row['message']}")
+            yield row
+    if tuner.returncode:
+        raise subprocess.CalledProcessError(tuner.returncode, tuner.args)
+
+
+def tune(program: Path, *arguments: str) -> Row:
+    """Gives the last thing printed."""
+    return list(stream(program, *arguments))[-1]
 
 
 def judge(name: str, value: float, most: float) -> None:
@@ -38,7 +44,7 @@ def judge(name: str, value: float, most: float) -> None:
 
 
 def measure_batch(program: Path) -> None:
-    winner = tune(program, *TRANSPOSED_BATCH, "--db=none")[-1]
+    winner = tune(program, *TRANSPOSED_BATCH, "--db=none")
     print(f"{winner['problem']}: {winner['config']}, default {1e6 * winner['default_seconds']:.2f}")
     judge("microseconds of the transposed batch, tuned", 1e6 * winner["seconds"], 4.5)
 
@@ -49,11 +55,11 @@ def measure_search(program: Path, products: list[Product], folder: Path, workers
     replays, durations = [], []
     for product in products:
         start = time.perf_counter()
-        guided = tune(program, *product.arguments, "--db=none")[-1]
+        guided = tune(program, *product.arguments, "--db=none")
         durations.append(time.perf_counter() - start)
         database = f"--db={folder / product.name.replace(' ', '-')}.db"
-        whole = tune(program, *product.arguments, database, "--strategy=exhaustive")[-1]
-        replays.append(row := tune(program, database, "--replay", f"--workers={workers}")[-1])
+        whole = tune(program, *product.arguments, database, "--strategy=exhaustive")
+        replays.append(row := tune(program, database, "--replay", f"--workers={workers}"))
         print(
             f"{product.name:32}{row['candidates']:6}{1e6 * whole['seconds']:9.2f}"
             f"{1e6 * guided['seconds']:9.2f}{durations[-1]:6.1f}"
@@ -68,12 +74,11 @@ def measure_search(program: Path, products: list[Product], folder: Path, workers
     judge("guided evaluations over random, geometric mean", geometric_mean(shares), 0.5)
 
 
-def measure_defaults(program: Path, products: list[Product]) -> None:
+def measure_defaults(program: Path, products: list[Product], source: Path) -> None:
     print("product, default us, tuned us")
     ratios = []
-    source = "".join(linalg_text(product, f"f{i}") for i, product in enumerate(products))
-    rows = tune(program, "-", "--db=none", source=source)
-    winners = [row for row in rows if row["kind"] == "winner"]
+    source.write_text("".join(linalg_text(product, f"f{i}") for i, product in enumerate(products)))
+    winners = (row for row in stream(program, str(source), "--db=none") if row["kind"] == "winner")
     for product, winner in zip(products, winners, strict=True):
         ratios.append(winner["default_seconds"] / winner["seconds"])
         default, tuned = 1e6 * winner["default_seconds"], 1e6 * winner["seconds"]
@@ -96,7 +101,7 @@ def main() -> None:
     add("--workers", type=int, default=16, help="candidates that run at once in the replay")
     add("--kiln", type=Path, default=find_above("build/bin/kiln-tune", "bin/kiln-tune"))
     options = parser.parse_args()
-    device = tune(options.kiln, "--M=1", "--N=1", "--evaluations=1", "--db=none")[-1]["device"]
+    device = tune(options.kiln, "--M=1", "--N=1", "--evaluations=1", "--db=none")["device"]
     print(f"{device}, --seed={options.seed}")
     # A software device would take days over the real cases.
     stand_in = [Product("f16f16f32", 1, 64, 64)] if is_software(device) else []
@@ -108,7 +113,9 @@ def main() -> None:
             folder.mkdir(parents=True, exist_ok=True)
             measure_search(options.kiln, stand_in or SUITE, folder, options.workers)
     if "defaults" in options.parts:
-        measure_defaults(options.kiln, stand_in or fresh_products(options.seed))
+        with tempfile.NamedTemporaryFile(suffix=".mlir") as file:
+            products = stand_in or fresh_products(options.seed)
+            measure_defaults(options.kiln, products, Path(file.name))
 
 
 if __name__ == "__main__":

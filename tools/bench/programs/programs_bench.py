@@ -4,15 +4,18 @@ import argparse
 import importlib
 import importlib.util
 import json
+import math
 import os
 import shutil
 import string
+import struct
 import subprocess
 import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
 from statistics import median
+from tempfile import TemporaryDirectory
 from typing import Any
 
 sys.path.append(str(Path(__file__).parents[1] / "gpu"))
@@ -121,6 +124,14 @@ def model_source(tokens: int, width: int, hidden: int, heads: int) -> str:
     return template.substitute(tokens=tokens, width=width, hidden=hidden, heads=heads)
 
 
+def as_file(splat: str, folder: str) -> str:
+    """IREE fills a splat by reading its first element back from the device, once for each other."""
+    shape, value = splat.split("xf16=")
+    path = Path(folder, splat)
+    path.write_bytes(struct.pack("e", float(value)) * math.prod(map(int, shape.split("x"))))
+    return f"{shape}xf16=@{path}"
+
+
 def time_models(torch: Any, iree: Path, tokens: int, width: int, hidden: int, heads: int) -> None:
     source = model_source(tokens, width, hidden, heads)
     per_head = f"{heads}x{tokens}x64"
@@ -145,8 +156,10 @@ def time_models(torch: Any, iree: Path, tokens: int, width: int, hidden: int, he
         peer = f", PyTorch {torch_seconds(torch, eager, shapes) * 1e6:.1f} us" if torch else ""
         program = Program(source, function, target_for(report["device"]), iree)
         try:
-            peer += f", IREE {program.seconds(inputs) * 1e6:.1f} us"
-            program.run(inputs, f"--expected_output={expected}")
+            with TemporaryDirectory() as folder:
+                files = [as_file(splat, folder) for splat in inputs]
+                peer += f", IREE {program.seconds(files) * 1e6:.1f} us"
+                program.run(files, f"--expected_output={as_file(expected, folder)}")
         except RuntimeError as error:
             peer += f", IREE failed: {str(error)[:200]!r}"
         print(f"{function}, {tokens} tokens: {report['seconds'] * 1e6:.1f} us{peer}", flush=True)
