@@ -157,7 +157,7 @@ class _Search:
 
 
 def tune(source: Source, *, progress: bool = True, **options: Unpack[TuneOptions]) -> list[Tuning]:
-    """Tunes a matmul, each contraction of a module, or a schedule's knobs, and stores the winners."""
+    """Tunes a matmul, a module's contractions or a schedule's knobs, and stores the winners."""
     if unknown := set(options) - set(TuneOptions.__annotations__):
         raise TypeError(f"there is no option {min(unknown)!r}")
     search = _Search(source, options, progress)

@@ -182,7 +182,8 @@ def test_exports_agree(db):
     message = 'a "quoted",\nsecond line'
     change(
         db,
-        f"UPDATE results SET outcome = 'hang', seconds = NULL, message = '{message}' WHERE rowid = 3",
+        f"UPDATE results SET outcome = 'hang', seconds = NULL, message = '{message}' "
+        "WHERE rowid = 3",
     )
     rows = stored(db)
     table = list(csv.DictReader(io.StringIO(export(db, "csv"))))
