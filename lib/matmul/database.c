@@ -250,6 +250,11 @@ KilnStatus kiln_database_merge(KilnDatabase *database, KilnDatabase *source) {
 KilnStatus kiln_database_merge_records(KilnDatabase *database, const KilnTuningRecord *results,
                                        size_t result_count, const KilnTuningRecord *winners,
                                        size_t winner_count) {
+  KILN_REFUSE_NULL(database);
+  if (result_count)
+    KILN_REFUSE_NULL(results);
+  if (winner_count)
+    KILN_REFUSE_NULL(winners);
   KILN_TRY(execute(database, "BEGIN IMMEDIATE"));
   KilnStatus status = KILN_OK;
   for (size_t i = 0; !status && i < result_count; i++)

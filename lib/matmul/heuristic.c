@@ -155,7 +155,7 @@ static KilnConfig config_of(const Search *search, const Design *design) {
   const KilnProblem *problem = search->problem;
   KilnConfig config = *search->fixed;
   config.form = design->form;
-  if (design->form != KILN_FORM_SIMT)
+  if (shape && design->form != KILN_FORM_SIMT)
     config.matrix[0] = shape->m, config.matrix[1] = shape->n, config.matrix_k = shape->k;
   KilnGeometry units = kiln_units_of(problem, search->device, &config);
   for (int side = 0; side < 2; side++)

@@ -87,7 +87,7 @@ static bool suits_depth(const Case *c) {
 }
 
 static int64_t share(const Case *c, int side) {
-  return c->config->tile[side] / c->config->workers[side];
+  return c->config->tile[side] / kiln_max(c->config->workers[side], 1);
 }
 
 // A worker reads least for its sums when its share is square.

@@ -70,8 +70,8 @@ static void observe(void *user, const KilnSighting *sighting) {
   if (finder->status || (sighting->matmul && !sighting->matmul->k))
     return;
   finder->status = kiln_status_add_context(
-      sighting->nest ? add_nest(finder, sighting->problem, sighting->nest)
-                     : add_matmul(finder, sighting->problem, sighting->matmul),
+      sighting->matmul ? add_matmul(finder, sighting->problem, sighting->matmul)
+                       : add_nest(finder, sighting->problem, sighting->nest),
       "%s", sighting->problem);
 }
 

@@ -69,7 +69,7 @@ static void print_json(const KilnProgressDisplay *display, const KilnTuneEvent *
 void kiln_progress_show(KilnProgressDisplay *display, const KilnTuneEvent *event) {
   const KilnTuningRecord *record = &event->record;
   if (event->kind == KILN_TUNE_CANDIDATE || event->kind == KILN_TUNE_WAITING) {
-    display->failures += record->outcome && strcmp(record->outcome, "ok") != 0;
+    display->failures += event->kind == KILN_TUNE_CANDIDATE && strcmp(record->outcome, "ok") != 0;
     if (display->has_bar)
       draw_bar(display, event);
     if (display->has_bar || event->kind == KILN_TUNE_WAITING)

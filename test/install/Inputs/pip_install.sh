@@ -28,6 +28,7 @@ fi
 cp "$root/test/install/Inputs/suite/squares.mlir" .
 venv/bin/kiln-matmul --M=20 --N=20 --K=20 --correctness
 venv/bin/kiln-run squares.mlir --input="3xf16=1 2 3"
+venv/bin/kiln-tune --M=8 --N=8 --K=8 --budget=2 --db=tuning.db
 venv/bin/python -c '
 import sys, numpy, kiln, kiln_lit
 kiln.compile(kiln.Matmul(20, 20, 20)).check()
