@@ -4,6 +4,7 @@
 //   math.erf %x : bf16  ->  arith.truncf (a polynomial in arith.extf %x)
 #include "passes/passes.h"
 
+#include "ir/spirv.h"
 #include "passes/expand_math.h"
 
 MlirValue kiln_taylor(const Operands *o, MlirValue variable, int first, int step, double sign) {
@@ -321,11 +322,32 @@ static KilnStatus widen_op(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
+// An f64 reaches the narrow types by way of f32. Rounding it to odd in its high word first makes
+// that step exact, without making a tie.
+static KilnStatus round_to_odd_first(MlirOperation op, void *user) {
+  (void)user;
+  MlirValue x = kiln_operand(op, 0);
+  if (!mlirTypeIsAF64(kiln_type_of(x)) || kiln_type_bits(kiln_type_of(kiln_result(op))) >= 32)
+    return KILN_OK;
+  KilnBuilder builder = kiln_builder_before(op), *b = &builder;
+  MlirType word = kiln_int_type(b, 32), pair = mlirVectorTypeGet(1, (int64_t[]){2}, word);
+  MlirValue words = kiln_value(b, "spirv.Bitcast", pair, x), zero = kiln_integer(b, word, 0);
+  MlirValue is_inexact = kiln_resize(
+      b, kiln_compare(b, "ne", kiln_composite_extract(b, words, word, 0), zero), word, true);
+  MlirValue odd[] = {
+      zero, kiln_binary(b, "arith.ori", kiln_composite_extract(b, words, word, 1), is_inexact)};
+  MlirValue rounded =
+      kiln_value(b, "spirv.Bitcast", kiln_type_of(x), kiln_composite_vector(b, odd, 2));
+  mlirOperationSetOperand(op, 0, kiln_resize(b, rounded, mlirF32TypeGet(b->context), false));
+  return KILN_OK;
+}
+
 static bool is_bf16(MlirType type) {
   return mlirTypeIsABF16(type);
 }
 
 KilnStatus kiln_expand_math(const KilnPassCall *call) {
+  KILN_TRY(kiln_rewrite_each(call->root, "arith.truncf", round_to_odd_first, NULL));
   KILN_TRY(kiln_rewrite_each(call->root, "arith.*|math.*", widen_op, NULL));
   bool changed = false;
   KILN_TRY(kiln_rewrite_each(call->root, "arith.remf", expand_op, &changed));
