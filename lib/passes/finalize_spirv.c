@@ -75,8 +75,10 @@ static void mark_shared_access(KilnBuilder *b, MlirOperation op, const Traits *t
   free(pointer);
 }
 
-static bool is_rounding_conversion(MlirOperation op) {
-  return kiln_op_is(op, "spirv.ConvertSToF|spirv.ConvertUToF") ||
+// Mesa cancels these against their inverses, which loses rounding, overflow and NaNs.
+static bool might_be_cancelled(MlirOperation op) {
+  return kiln_op_is(op, "spirv.ConvertSToF|spirv.ConvertUToF|spirv.GL.Log*|spirv.GL.Sqrt|"
+                        "spirv.GL.InverseSqrt") ||
          (kiln_op_is(op, "spirv.FConvert") &&
           kiln_type_bits(kiln_type_of(kiln_result(op))) <
               kiln_type_bits(kiln_type_of(kiln_operand(op, 0))));
@@ -86,9 +88,9 @@ static KilnStatus finalize_op(MlirOperation op, void *user) {
   Traits *traits = user;
   KilnBuilder b = kiln_builder_before(op);
   traits->wide_atomics |= kiln_op_is(op, "spirv.Atomic*") && is_i64(kiln_type_of(kiln_result(op)));
-  if (kiln_op_is(op, "spirv.FAdd|spirv.FSub|spirv.FMul|spirv.FDiv") || is_rounding_conversion(op)) {
-    // Otherwise the driver may fuse and reorder them, which arith forbids. SPIR-V defines this for
-    // arithmetic alone, but it also stops Mesa from cancelling a conversion against its inverse.
+  if (kiln_op_is(op, "spirv.FAdd|spirv.FSub|spirv.FMul|spirv.FDiv") || might_be_cancelled(op)) {
+    // Otherwise the driver may fuse and reorder them, which arith forbids. SPIR-V defines the
+    // decoration for arithmetic alone, but Mesa heeds it on the others too.
     if (kiln_type_bits(kiln_type_of(kiln_result(op))))
       kiln_set_flag(op, "no_contraction");
   } else if (kiln_op_is(op, "spirv.mlir.loop")) {

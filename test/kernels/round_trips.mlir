@@ -42,3 +42,16 @@ func.func @through_float(%x: tensor<2xi32>) -> (tensor<2xi32>, tensor<2xi32>) {
   } -> (tensor<2xi32>, tensor<2xi32>)
   return %r#0, %r#1 : tensor<2xi32>, tensor<2xi32>
 }
+
+// A function and its inverse keep the overflow or the NaN between them.
+// RUN: kiln-run %s -e through_inverse --input="2xf32=200 -1" \
+// RUN:   | FileCheck %s --match-full-lines --check-prefix=MATH
+// MATH: 2xf32=inf {{.*}}
+// MATH: 2xf32={{.*}} {{-?}}nan
+func.func @through_inverse(%x: tensor<2xf32>) -> (tensor<2xf32>, tensor<2xf32>) {
+  %power = math.exp %x : tensor<2xf32>
+  %from_power = math.log %power : tensor<2xf32>
+  %logarithm = math.log %x : tensor<2xf32>
+  %from_logarithm = math.exp %logarithm : tensor<2xf32>
+  return %from_power, %from_logarithm : tensor<2xf32>, tensor<2xf32>
+}
