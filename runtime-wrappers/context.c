@@ -56,15 +56,11 @@ KilnStatus kiln_context_take_status(KilnContext *context) {
   return status;
 }
 
-static void record(KilnContext *context, KilnStatus status) {
+void kiln_context_record(KilnContext *context, KilnStatus status) {
   if (context->status)
     kiln_status_destroy(status);
   else
     context->status = status;
-}
-
-void kiln_context_record(KilnContext *context, KilnStatus status) {
-  record(context, status);
 }
 
 void *kiln_context_get_user(const KilnContext *context) {
@@ -74,11 +70,12 @@ void *kiln_context_get_user(const KilnContext *context) {
 void *kiln_context_allocate(KilnContext *context, int64_t bytes) {
   void *data = bytes < 0 ? NULL : kiln_block_allocate((size_t)bytes);
   if (!data) {
-    record(context, kiln_error("out of host memory for a memref of %" PRId64 " bytes", bytes));
+    kiln_context_record(context,
+                        kiln_error("out of host memory for a memref of %" PRId64 " bytes", bytes));
     return NULL;
   }
   kiln_map_set(&context->allocations, data, data);
-  record(context, kiln_memory_track(context->memory, data, (size_t)bytes, false));
+  kiln_context_record(context, kiln_memory_track(context->memory, data, (size_t)bytes, false));
   return data;
 }
 
@@ -94,7 +91,8 @@ void kiln_context_free(KilnContext *context, void *data) {
        !kiln_mirror_find(context->memory, data, (char *)data + 1)))
     kiln_block_free(data);
   else
-    record(context, kiln_error("memref.dealloc was given an argument, a global or freed memory"));
+    kiln_context_record(
+        context, kiln_error("memref.dealloc was given an argument, a global or freed memory"));
 }
 
 bool kiln_context_disown(KilnContext *context, void *data) {
@@ -144,32 +142,32 @@ void kiln_context_track_global(KilnContext *context, void *data, int64_t bytes) 
   if (!bytes || kiln_map_get(&context->globals, data))
     return;
   kiln_map_set(&context->globals, data, data);
-  record(context, kiln_memory_track(context->memory, data, (size_t)bytes, true));
+  kiln_context_record(context, kiln_memory_track(context->memory, data, (size_t)bytes, true));
 }
 
 void kiln_context_access(KilnContext *context, const void *data, int64_t access) {
-  record(context, kiln_memory_access(context->memory, data, (KilnAccess)access));
+  kiln_context_record(context, kiln_memory_access(context->memory, data, (KilnAccess)access));
 }
 
 void kiln_context_copy(KilnContext *context, void *target, const void *source, int64_t bytes) {
-  record(context, kiln_memory_copy(context->memory, target, source, (size_t)bytes));
+  kiln_context_record(context, kiln_memory_copy(context->memory, target, source, (size_t)bytes));
 }
 
 void kiln_context_wait(KilnContext *context) {
   if (context->memory->device)
-    record(context, kiln_device_wait(context->memory->device));
+    kiln_context_record(context, kiln_device_wait(context->memory->device));
 }
 
 void kiln_context_dispatch(KilnContext *context, const char *source, const int64_t *arguments) {
-  record(context, context->dispatcher(context->user, source, arguments));
+  kiln_context_record(context, context->dispatcher(context->user, source, arguments));
 }
 
 void kiln_context_fail(KilnContext *context, const char *location, const char *message) {
-  record(context, kiln_located_error("%s: error: %s", location, message));
+  kiln_context_record(context, kiln_located_error("%s: error: %s", location, message));
 }
 
 void kiln_context_print_log(KilnContext *context, uint32_t *log, const char *formats) {
-  record(context, kiln_device_log_print(log, formats));
+  kiln_context_record(context, kiln_device_log_print(log, formats));
 }
 
 static KilnStatus find_kernel(KilnContext *context, const KilnLaunchRecord *launch,
@@ -245,10 +243,10 @@ static KilnStatus run_launch(KilnContext *context, const KilnLaunchRecord *whole
   KILN_TRY(kiln_memory_acquire(context->memory, whole->bindings, (uint32_t)whole->binding_count,
                                &part.bindings));
   KilnStatus status = launch_in_parts(context, kernel, whole, part, 0);
-  record(context, kiln_status_locate(status, whole->location));
+  kiln_context_record(context, kiln_status_locate(status, whole->location));
   return kiln_memory_release(context->memory);
 }
 
 void kiln_context_launch(KilnContext *context, const KilnLaunchRecord *launch) {
-  record(context, kiln_status_locate(run_launch(context, launch), launch->location));
+  kiln_context_record(context, kiln_status_locate(run_launch(context, launch), launch->location));
 }

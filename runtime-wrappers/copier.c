@@ -1,9 +1,9 @@
 #include "copier.h"
 
+#include "support/cores.h"
 #include "support/memory.h"
 
 #include <pthread.h>
-#include <sched.h>
 
 enum { MOST_HELPERS = 5, CORES_PER_HELPER = 2, SLICE = 256 << 10, LEAST_SHARED = 4 * SLICE };
 
@@ -53,9 +53,7 @@ static KilnCopier *create_copier(void) {
   KilnCopier *copier = KILN_NEW(KilnCopier, 1);
   *copier =
       (KilnCopier){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER};
-  cpu_set_t cores;
-  int wanted =
-      sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) / CORES_PER_HELPER : 0;
+  int wanted = kiln_available_cores() / CORES_PER_HELPER;
   while (copier->helper_count < wanted && copier->helper_count < MOST_HELPERS &&
          pthread_create(&copier->helpers[copier->helper_count], NULL, help, copier) == 0)
     copier->helper_count++;

@@ -189,13 +189,7 @@ static bool starts_from_zero(const KilnNest *nest) {
   MlirValue first = kiln_operand(mlirBlockGetTerminator(kiln_body(nest->init.op)), 0);
   if (mlirValueIsABlockArgument(first) && kiln_is_inside(first, nest->init.op))
     first = kiln_operand(nest->init.op, mlirBlockArgumentGetArgNumber(first));
-  MlirOperation constant = kiln_definer(first);
-  if (!kiln_op_is(constant, "arith.constant"))
-    return false;
-  MlirAttribute value = kiln_attr(constant, "value");
-  return mlirAttributeIsAFloat(value)
-             ? mlirFloatAttrGetValueDouble(value) == 0
-             : mlirAttributeIsAInteger(value) && mlirIntegerAttrGetValueInt(value) == 0;
+  return kiln_is_zero(first);
 }
 
 const KilnOperand *kiln_plain_destination(const KilnEmitter *e) {

@@ -57,18 +57,10 @@ KilnIds kiln_begin_launch(const KilnEmitter *e, int64_t workgroups, int64_t thre
   KilnBuilder *b = e->b;
   MlirValue one = kiln_index(b, 1);
   char *name = kiln_format("%s%s", kiln_symbol_name(e->nest->function), suffix);
-  MlirOperation launch =
-      kiln_build(b, "gpu.launch",
-                 KILN_VALUES(kiln_index(b, workgroups), one, one, kiln_index(b, threads), one, one),
-                 .attrs = KILN_ATTRS(KILN_SEGMENTS(b, 0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0),
-                                     {"function", kiln_symbol_attr(b, name)}),
-                 .regions = 1);
+  MlirValue grid[] = {kiln_index(b, workgroups), one, one};
+  MlirValue block[] = {kiln_index(b, threads), one, one};
+  kiln_set_attr(kiln_open_launch(b, grid, block), "function", kiln_symbol_attr(b, name));
   free(name);
-  MlirType ids[12];
-  for (size_t i = 0; i < KILN_COUNT(ids); i++)
-    ids[i] = kiln_index_type(b);
-  *b = kiln_builder_at_end(kiln_add_block(launch, 0, (KilnTypes){ids, KILN_COUNT(ids)}),
-                           b->location);
   return (KilnIds){mlirBlockGetArgument(b->block, 0), mlirBlockGetArgument(b->block, 3)};
 }
 

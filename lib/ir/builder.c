@@ -202,3 +202,14 @@ void kiln_end_if(KilnBuilder *b, MlirValue condition) {
   if (condition.ptr)
     yield_and_leave(b, NULL, 0);
 }
+
+MlirOperation kiln_open_launch(KilnBuilder *b, const MlirValue grid[3], const MlirValue block[3]) {
+  MlirOperation launch = kiln_build(
+      b, "gpu.launch", KILN_VALUES(grid[0], grid[1], grid[2], block[0], block[1], block[2]),
+      .attrs = KILN_ATTRS(KILN_SEGMENTS(b, 0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0)), .regions = 1);
+  MlirType ids[12];
+  for (size_t i = 0; i < KILN_COUNT(ids); i++)
+    ids[i] = kiln_index_type(b);
+  enter(b, kiln_add_block(launch, 0, (KilnTypes){ids, KILN_COUNT(ids)}));
+  return launch;
+}

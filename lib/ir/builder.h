@@ -127,4 +127,7 @@ void kiln_begin_if_else(KilnBuilder *b, MlirValue condition, const MlirValue *li
 void kiln_begin_else(KilnBuilder *b, const MlirValue *values, size_t count);
 void kiln_end_if_else(KilnBuilder *b, MlirValue *values, size_t count);
 
+// Builds a gpu.launch, and moves `b` into its body, which still lacks its gpu.terminator.
+MlirOperation kiln_open_launch(KilnBuilder *b, const MlirValue grid[3], const MlirValue block[3]);
+
 #endif

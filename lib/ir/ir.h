@@ -112,6 +112,9 @@ MlirOperation kiln_lookup(MlirOperation module, const char *name);
 // Whether `value` is an integer constant.
 bool kiln_constant_of(MlirValue value, int64_t *out_constant);
 
+// Whether `value` is an arith.constant of zero, as an integer or as a float of either sign.
+bool kiln_is_zero(MlirValue value);
+
 // Types.
 
 static inline MlirType kiln_type_of(MlirValue value) {

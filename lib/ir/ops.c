@@ -195,3 +195,12 @@ bool kiln_constant_of(MlirValue value, int64_t *out_constant) {
   *out_constant = mlirIntegerAttrGetValueInt(attribute);
   return true;
 }
+
+bool kiln_is_zero(MlirValue value) {
+  if (!kiln_op_is(kiln_definer(value), "arith.constant"))
+    return false;
+  MlirAttribute number = kiln_attr(kiln_definer(value), "value");
+  return mlirAttributeIsAFloat(number)
+             ? mlirFloatAttrGetValueDouble(number) == 0
+             : mlirAttributeIsAInteger(number) && mlirIntegerAttrGetValueInt(number) == 0;
+}

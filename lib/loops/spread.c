@@ -46,15 +46,7 @@ MlirValue kiln_build_trip_count(KilnBuilder *b, MlirOperation loop, MlirOperatio
 }
 
 MlirOperation kiln_begin_loop_launch(KilnBuilder *b, MlirValue sizes[2][3]) {
-  const MlirValue *grid = sizes[KILN_WORKGROUPS], *block = sizes[KILN_THREADS];
-  MlirOperation launch = kiln_build(
-      b, "gpu.launch", KILN_VALUES(grid[0], grid[1], grid[2], block[0], block[1], block[2]),
-      .attrs = KILN_ATTRS(KILN_SEGMENTS(b, 0, 1, 1, 1, 1, 1, 1, 0, 0, 0, 0)), .regions = 1);
-  MlirType ids[12];
-  for (size_t i = 0; i < KILN_COUNT(ids); i++)
-    ids[i] = kiln_index_type(b);
-  *b = kiln_builder_at_end(kiln_add_block(launch, 0, (KilnTypes){ids, KILN_COUNT(ids)}),
-                           b->location);
+  MlirOperation launch = kiln_open_launch(b, sizes[KILN_WORKGROUPS], sizes[KILN_THREADS]);
   *b = kiln_builder_before(kiln_build(b, "gpu.terminator", .regions = 0));
   return launch;
 }

@@ -151,12 +151,10 @@ static void consider_splits_and_packs(Search *search, const KilnConfig *base) {
 }
 
 static KilnConfig config_of(const Search *search, const Design *design) {
-  const KilnMatrixShape *shape = search->shape;
   const KilnProblem *problem = search->problem;
   KilnConfig config = *search->fixed;
   config.form = design->form;
-  if (shape && design->form != KILN_FORM_SIMT)
-    config.matrix[0] = shape->m, config.matrix[1] = shape->n, config.matrix_k = shape->k;
+  kiln_config_take_shape(&config, search->shape);
   KilnGeometry units = kiln_units_of(problem, search->device, &config);
   for (int side = 0; side < 2; side++)
     choose_side(&config, side, units.unit[side], design->units[side], design->workers[side]);

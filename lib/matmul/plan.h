@@ -89,6 +89,12 @@ const KilnMatrixShape *kiln_find_matrix_shape(const KilnProblem *problem,
                                               const KilnDeviceInfo *device,
                                               const KilnConfig *config);
 
+// Sets the matrix knobs, if there is a shape and the config's form uses one.
+static inline void kiln_config_take_shape(KilnConfig *config, const KilnMatrixShape *shape) {
+  if (shape && config->form >= KILN_FORM_SHARED)
+    config->matrix[0] = shape->m, config->matrix[1] = shape->n, config->matrix_k = shape->k;
+}
+
 // Succeeds if a complete config can run the problem on the device.
 KilnStatus kiln_config_check(const KilnProblem *problem, const KilnDeviceInfo *device,
                              const KilnConfig *config);

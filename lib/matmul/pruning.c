@@ -193,8 +193,7 @@ bool kiln_is_worth_trying(const KilnProblem *problem, const KilnDeviceInfo *devi
   KilnConfig shaped = {config->form, .matrix = {given->matrix[0], given->matrix[1]},
                        given->matrix_k};
   const KilnMatrixShape *shape = kiln_find_matrix_shape(problem, device, &shaped);
-  if (shape)
-    shaped.matrix[0] = shape->m, shaped.matrix[1] = shape->n, shaped.matrix_k = shape->k;
+  kiln_config_take_shape(&shaped, shape);
   KilnGeometry g = kiln_units_of(problem, device, &shaped);
   Case c = {problem,
             device,

@@ -13,12 +13,7 @@ enum { OPERANDS = 3 };
 
 static bool erase_zero_fill(MlirOperation op) {
   MlirOperation fill = kiln_find_fusion_group(op).init;
-  if (!kiln_op_is(fill, "linalg.fill") ||
-      !kiln_op_is(kiln_definer(kiln_operand(fill, 0)), "arith.constant"))
-    return false;
-  MlirAttribute value = kiln_attr(kiln_definer(kiln_operand(fill, 0)), "value");
-  if (mlirAttributeIsAFloat(value) ? mlirFloatAttrGetValueDouble(value) != 0
-                                   : mlirIntegerAttrGetValueInt(value) != 0)
+  if (!kiln_op_is(fill, "linalg.fill") || !kiln_is_zero(kiln_operand(fill, 0)))
     return false;
   // An input that is a view of the result is to be read as zeros.
   for (int input = 0; input < 2; input++)

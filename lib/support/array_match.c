@@ -125,3 +125,18 @@ KilnStatus kiln_array_compare(const KilnArray *actual, const KilnArray *expected
   }
   return mismatches.count ? report(&mismatches) : KILN_OK;
 }
+
+double kiln_array_root_mean_square(const KilnArray *array) {
+  int64_t count = kiln_array_count(array);
+  double squares = 0;
+  for (int64_t i = 0; i < count; i++) {
+    double x = kiln_element_load(array->element, array->data, kiln_array_offset(array, i));
+    squares += isfinite(x * x) ? x * x / (double)count : 0;
+  }
+  return sqrt(squares);
+}
+
+double kiln_sum_tolerance(KilnElement element) {
+  int precision = kiln_element_info(element)->precision;
+  return ldexp(1, (precision > 11 ? 11 : 2) - precision);
+}

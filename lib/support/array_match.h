@@ -8,4 +8,9 @@
 // integers have none.
 KilnStatus kiln_array_match_type(const KilnArray *actual, const KilnArray *expected);
 
+// A sum that cancels keeps the error of its terms, so small elements are judged beside the others.
+// The first is the array's scale, and the second the share of it that a float type may be off by.
+double kiln_array_root_mean_square(const KilnArray *array);
+double kiln_sum_tolerance(KilnElement element);
+
 #endif

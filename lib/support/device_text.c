@@ -81,8 +81,9 @@ static KilnStatus read_numbers(const char *name, const char *text, int count, in
 }
 
 static KilnStatus check_power_of_two(const char *name, int64_t value) {
-  return value & (value - 1) ? kiln_error("%s must be a power of two, not %" PRId64, name, value)
-                             : KILN_OK;
+  return kiln_is_power_of_two(value)
+             ? KILN_OK
+             : kiln_error("%s must be a power of two, not %" PRId64, name, value);
 }
 
 static KilnStatus set_limit(KilnDeviceInfo *info, char *item, bool only_tighten) {

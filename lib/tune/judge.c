@@ -1,6 +1,8 @@
 // Checks what a candidate left in memory.
 #include "tune/worker.h"
 
+#include "support/array_match.h"
+
 #include <inttypes.h>
 #include <math.h>
 
@@ -27,23 +29,14 @@ static bool stays_inside(const KilnJobArray *stored, const char *region, const c
   return is_inside;
 }
 
-static double root_mean_square(const KilnArray *array, const char *data) {
-  int64_t count = kiln_array_count(array);
-  double squares = 0;
-  for (int64_t i = 0; i < count; i++) {
-    double x = kiln_element_load(array->element, data, kiln_array_offset(array, i));
-    squares += isfinite(x * x) ? x * x / (double)count : 0;
-  }
-  return sqrt(squares);
-}
-
-// A sum that cancels keeps the error of its terms, so small elements are judged beside the others.
 static void judge_elements(const KilnArray *array, const char *actual, const char *expected,
                            double slack, KilnReply *reply) {
   int precision = kiln_element_info(array->element)->precision;
   size_t bytes = (size_t)kiln_element_bytes(array->element);
-  double limit = ldexp(1, (precision > 11 ? 11 : 2) - precision) + slack;
-  double scale = root_mean_square(array, expected);
+  double limit = kiln_sum_tolerance(array->element) + slack;
+  KilnArray reference = *array;
+  reference.data = (char *)expected;
+  double scale = kiln_array_root_mean_square(&reference);
   for (int64_t i = 0, count = kiln_array_count(array); i < count && !reply->outcome; i++) {
     int64_t at = kiln_array_offset(array, i);
     if (memcmp(actual + at * (int64_t)bytes, expected + at * (int64_t)bytes, bytes) == 0)

@@ -10,16 +10,21 @@
 enum { MAX_CANDIDATES = 200000, MAX_VISITS = 50000000, MAX_KNOBS = 32 };
 static const char value_separators[] = "/|";
 
-size_t kiln_space_add(KilnSpace *space, char *config, bool is_rival) {
-  KILN_EACH (candidate, *space) {
-    if (strcmp(candidate->config, config) == 0) {
-      free(config);
-      candidate->is_rival &= is_rival;
-      return (size_t)(candidate - space->items);
+// Only the first `searched` candidates are looked at for a twin, which then takes its place.
+static size_t add_candidate(KilnSpace *space, size_t searched, KilnCandidate candidate) {
+  for (size_t i = 0; i < searched && i < space->count; i++) {
+    if (strcmp(space->items[i].config, candidate.config) == 0) {
+      space->items[i].is_rival &= candidate.is_rival;
+      free(candidate.config);
+      return i;
     }
   }
-  KILN_APPEND(*space, (KilnCandidate){config, NAN, is_rival});
+  KILN_APPEND(*space, candidate);
   return space->count - 1;
+}
+
+size_t kiln_space_add(KilnSpace *space, char *config, bool is_rival) {
+  return add_candidate(space, space->count, (KilnCandidate){config, NAN, is_rival});
 }
 
 void kiln_space_clear(KilnSpace *space) {
@@ -27,18 +32,6 @@ void kiln_space_clear(KilnSpace *space) {
     free(candidate->config);
   free(space->items);
   *space = (KilnSpace){0};
-}
-
-// Only the first few candidates, the defaults, can come up twice.
-static void add_candidate(KilnSpace *space, size_t defaults, char *config, double estimate) {
-  for (size_t i = 0; i < defaults && i < space->count; i++) {
-    if (strcmp(space->items[i].config, config) == 0) {
-      space->items[i].is_rival = false;
-      free(config);
-      return;
-    }
-  }
-  KILN_APPEND(*space, (KilnCandidate){config, estimate});
 }
 
 static KilnStatus too_large(void) {
@@ -172,17 +165,16 @@ static void add_once(Grid *grid, const KilnConfig *config) {
   if (tfind(config, &grid->seen, compare_configs))
     return;
   tsearch(memcpy(KILN_NEW(KilnConfig, 1), config, sizeof *config), &grid->seen, compare_configs);
-  add_candidate(grid->space, grid->defaults, kiln_config_print(config),
-                kiln_estimate_seconds(grid->problem, grid->device, config));
+  add_candidate(grid->space, grid->defaults,
+                (KilnCandidate){kiln_config_print(config),
+                                kiln_estimate_seconds(grid->problem, grid->device, config)});
 }
 
 static void add_if_valid(Grid *grid, KilnConfig config) {
   const KilnProblem *problem = grid->problem;
   if (config.narrow != KILN_YES || problem->result != KILN_F16)
     config.narrow = KILN_NO;
-  const KilnMatrixShape *shape = kiln_find_matrix_shape(problem, grid->device, &config);
-  if (shape && config.form >= KILN_FORM_SHARED)
-    config.matrix[0] = shape->m, config.matrix[1] = shape->n, config.matrix_k = shape->k;
+  kiln_config_take_shape(&config, kiln_find_matrix_shape(problem, grid->device, &config));
   kiln_config_trim_tiles(problem, grid->device, &grid->given, &config);
   KilnStatus refusal = kiln_config_check(problem, grid->device, &config);
   if (!refusal && (config.form != KILN_FORM_FRAGMENT ||
@@ -236,7 +228,7 @@ static bool fits_product(const Grid *grid, const KilnConfig *partial) {
 }
 
 static void add_blocks(Grid *grid, KilnConfig config) {
-  add_candidate(grid->space, 0, kiln_config_print(&config), NAN);
+  add_candidate(grid->space, 0, (KilnCandidate){kiln_config_print(&config), NAN});
 }
 
 KilnStatus kiln_space_for_cpu(const KilnMatmul *matmul, const char *knobs, KilnSpace *space) {
@@ -301,7 +293,7 @@ KilnStatus kiln_space_for_schedule(const KilnScheduleKnobs *own, const char *kno
   status = !status && size > MAX_CANDIDATES ? too_large() : status;
   kiln_space_add(space, print_choice(&choices, -1), true);
   for (int64_t number = 0; !status && number < (int64_t)size; number++)
-    add_candidate(space, 1, print_choice(&choices, number), NAN);
+    add_candidate(space, 1, (KilnCandidate){print_choice(&choices, number), NAN});
   for (size_t i = 0; i < own->count; i++)
     free(choices.places[i].items);
   free(choices.places);

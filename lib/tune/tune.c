@@ -1,11 +1,11 @@
 // Searches each task's space, from where earlier runs left off.
 #include "support/arguments.h"
 #include "support/clock.h"
+#include "support/cores.h"
 #include "support/integers.h"
 #include "tune/contest.h"
 
 #include <math.h>
-#include <sched.h>
 
 enum { MAX_WORKERS = 256 };
 static const double BUDGET_SECONDS = 55, TIMEOUT_SECONDS = 20;
@@ -148,8 +148,7 @@ static KilnStatus tune_task(KilnTuner *tuner, KilnTask *task, double started) {
 }
 
 static int choose_worker_count(const KilnTuner *tuner) {
-  cpu_set_t cores;
-  double count = sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+  double count = kiln_available_cores();
   KILN_EACH (task, tuner->tasks.list)
     count = fmin(count, ALL_WORKERS_BYTES / (WORKER_BYTES + 2 * task->bytes));
   int64_t asked = tuner->options->workers;

@@ -1,12 +1,12 @@
 #include "ukernel/cpu.h"
 
 #include "support/arguments.h"
+#include "support/cores.h"
 #include "support/integers.h"
 #include "support/memory.h"
 #include "ukernel/machine.h"
 
 #include <pthreadpool.h>
-#include <sched.h>
 #include <sys/mman.h>
 
 enum { HUGE_PAGE = 2 << 20 };
@@ -38,11 +38,6 @@ static KilnTile choose_tile(const KilnFeatureSet *limit, KilnMatmulType type, in
   int64_t row_bytes = kiln_min(l1_bytes / 2 / tile.m0, l2_bytes / 4 / tile.n0) & -KILN_CACHE_LINE;
   tile.block_depth = row_bytes / tile.multiplied_bytes;
   return tile;
-}
-
-static int available_cpus(void) {
-  cpu_set_t set;
-  return sched_getaffinity(0, sizeof set, &set) == 0 ? CPU_COUNT(&set) : 1;
 }
 
 // In a huge page a block of panels spreads evenly over L2's sets. A refusal only costs speed.
@@ -89,7 +84,7 @@ KilnStatus kiln_cpu_create(const KilnCpuOptions *options, KilnCpu **out_cpu) {
   l1 = kiln_align(clamp(l1, 4 << 10, 128 << 10), 1024);
   l2 = kiln_align(clamp(l2, 8 * l1, 4 << 20), 1024);
 
-  int threads = options->threads ? options->threads : available_cpus();
+  int threads = options->threads ? options->threads : kiln_available_cores();
   KilnCpu *cpu = kiln_allocate(1, sizeof *cpu + threads * sizeof(KilnScratch));
   cpu->threads = threads;
   for (int type = 0; type < KILN_MATMUL_TYPE_COUNT; type++)

@@ -2,6 +2,8 @@
 #ifndef KILN_TOOLS_MATMUL_FLAGS_H
 #define KILN_TOOLS_MATMUL_FLAGS_H
 
+#include "common/target.h"
+
 // clang-format off
 #define KILN_MATMUL_FLAGS(matmul, type, narrow, target) \
   {"type", "NAME", "lhs, rhs and result types, such as f16f16f32 (f32f32f32)", .text = &(type)}, \
@@ -16,10 +18,7 @@
   {"bias-relu", NULL, "then add a bias and apply a ReLU", .on = &(matmul).bias_relu}, \
   {"dynamic", NULL, "give the module dynamic sizes", .on = &(matmul).dynamic}, \
   {"narrow-accumulate", NULL, "let an f16 result be summed in f16", .on = &(narrow)}, \
-  {"target", "NAME", "vulkan (the default) or cpu", .text = &(target).name}, \
-  {"cpu_features", "NAME", \
-   "host, avx2_fma, avx512_base, avx512_vnni, ..., or empty for portable C", \
-   .text = &(target).cpu_features}
+  KILN_TARGET_FLAGS(target)
 // clang-format on
 
 #endif

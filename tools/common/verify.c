@@ -1,6 +1,7 @@
 #include "common/verify.h"
 
 #include "kiln/tuning_database.h"
+#include "support/array_match.h"
 #include "support/files.h"
 #include "support/integers.h"
 #include "support/memory.h"
@@ -42,18 +43,12 @@ static KilnStatus call_and_capture(KilnProgram *program, int count, Call *call) 
   return status;
 }
 
-// A sum that cancels keeps the error of its terms, so small elements are judged beside the others.
 static KilnStatus compare(const KilnArray *actual, const KilnArray *expected,
                           KilnTolerance tolerance) {
-  int precision = kiln_element_info(expected->element)->precision;
-  int64_t count = kiln_array_count(expected);
-  double squares = 0;
-  for (int64_t i = 0; precision && i < count; i++) {
-    double x = kiln_element_load(expected->element, expected->data, kiln_array_offset(expected, i));
-    squares += isfinite(x * x) ? x * x / (double)count : 0;
-  }
-  if (tolerance.absolute < 0 && squares > 0)
-    tolerance.absolute = ldexp(sqrt(squares), (precision > 11 ? 11 : 2) - precision);
+  double scale =
+      kiln_element_is_float(expected->element) ? kiln_array_root_mean_square(expected) : 0;
+  if (tolerance.absolute < 0 && scale > 0)
+    tolerance.absolute = scale * kiln_sum_tolerance(expected->element);
   return kiln_array_compare(actual, expected, tolerance);
 }
 
