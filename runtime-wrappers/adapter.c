@@ -52,9 +52,27 @@ static void query_properties(const KilnVulkan *vulkan, const KilnAdapter *adapte
   vulkan->GetPhysicalDeviceProperties2(adapter->handle, &p->core);
 }
 
+// Widths that must share a mode (VUIDs 06289 to 06292) have it only if all of them do.
+static void describe_widths(KilnDeviceInfo *info, KilnFeature first, const VkBool32 has[3],
+                            VkShaderFloatControlsIndependence independence) {
+  for (int i = 0; i < 3; i++) {
+    bool others_allow =
+        independence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE
+            ? has[0] && has[1] && has[2]
+            : independence == VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_ALL || has[2 - i];
+    kiln_device_set_feature(info, (KilnFeature)(first + i), has[i] && others_allow);
+  }
+}
+
 static void describe_float_controls(const VkPhysicalDeviceFloatControlsProperties *floats,
                                     KilnDeviceInfo *info) {
 #define ANY_WIDTH(name) (floats->name##Float16 || floats->name##Float32 || floats->name##Float64)
+#define EACH_WIDTH(name)                                                                           \
+  (VkBool32[]){floats->name##Float16, floats->name##Float32, floats->name##Float64}
+  describe_widths(info, KILN_FEATURE_DENORMALS16, EACH_WIDTH(shaderDenormPreserve),
+                  floats->denormBehaviorIndependence);
+  describe_widths(info, KILN_FEATURE_ROUND_TO_EVEN16, EACH_WIDTH(shaderRoundingModeRTE),
+                  floats->roundingModeIndependence);
   kiln_device_set_feature(info, KILN_FEATURE_PRESERVE_NAN,
                           floats->shaderSignedZeroInfNanPreserveFloat32);
   kiln_device_set_feature(info, KILN_FEATURE_PRESERVE_NAN16,

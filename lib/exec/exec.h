@@ -12,7 +12,10 @@
 #include <mlir-c/ExecutionEngine.h>
 #include <pthread.h>
 
-typedef enum { KILN_UNTESTED, KILN_PASSED, KILN_FAILED } KilnVerdict;
+typedef struct {
+  char *name;
+  bool passed;
+} KilnVerdict;
 
 // A contraction that the session's modules are about to plan.
 typedef struct {
@@ -41,7 +44,7 @@ struct KilnSession {
   bool prints_launch_times;
   KilnMemory *memory;
   KilnMap kept; // The arrays' addresses.
-  KilnVerdict fragment_order[KILN_ELEMENT_COUNT];
+  KILN_LIST(KilnVerdict) fragment_order;
   double opened_at;
   KilnPacer *pacer;
   double pace; // The seconds that the pacer takes at full clocks; 0 until known.
@@ -159,6 +162,6 @@ KilnStatus kiln_schedule_knob_find_value(const KilnScheduleKnob *knob, const cha
                                          size_t *out_index);
 
 // A KilnFragmentTest, whose user is the KilnSession.
-bool kiln_fragment_order_works(void *session, KilnElement element);
+bool kiln_fragment_order_works(void *session, const KilnProblem *problem, const KilnConfig *config);
 
 #endif

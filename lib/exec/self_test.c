@@ -1,16 +1,18 @@
 // The specification leaves a cooperative matrix's layout in its lanes to the driver, and doesn't
-// promise that two kernels agree on it. So fragment order is tried on each device and driver first.
+// promise that two kernels agree on it. So fragment order is tried on each device and driver first,
+// with the type, matrix and operand layouts that are about to be used.
 #include "exec/exec.h"
 
 #include "support/files.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
-static KilnStatus try_product(KilnSession *session, const KilnMatmul *matmul) {
+static KilnStatus try_product(KilnSession *session, const KilnMatmul *matmul,
+                              const KilnConfig *config) {
   KilnModule *module;
   KilnProgram *program;
-  KilnOptions options = {.config = {KILN_FORM_FRAGMENT, .split_k = 1}};
-  KILN_TRY(kiln_module_create_matmul(session, matmul, &options, &module));
+  KILN_TRY(kiln_module_create_matmul(session, matmul, &(KilnOptions){.config = *config}, &module));
   KILN_TRY(kiln_program_create(module, &program));
   KilnMatmulData data;
   KilnStatus status = kiln_matmul_data_create(matmul, 1, &data);
@@ -21,40 +23,66 @@ static KilnStatus try_product(KilnSession *session, const KilnMatmul *matmul) {
   return status;
 }
 
-// Both operands are loaded by rows in one product, and by columns in the other.
-static bool run_test(KilnSession *session, KilnElement element) {
+// One subgroup multiplies two matrices along each side, which is quick to compile.
+static bool run_test(KilnSession *session, const KilnProblem *problem, const KilnConfig *like) {
+  KilnConfig config = {KILN_FORM_FRAGMENT,
+                       {2 * like->matrix[0], 2 * like->matrix[1]},
+                       .tile_k = like->matrix_k,
+                       .workers = {1, 1},
+                       .matrix = {like->matrix[0], like->matrix[1]},
+                       .matrix_k = like->matrix_k,
+                       .prefetch = 1,
+                       .split_k = 1};
   for (KilnMatmulType type = 0; type < KILN_MATMUL_TYPE_COUNT; type++) {
-    if (kiln_matmul_type_info(type)->lhs != element)
+    if (kiln_matmul_type_info(type)->lhs != problem->sides->element)
       continue;
-    KilnStatus status = KILN_OK;
-    for (int transposed = 0; transposed < 2 && !status; transposed++)
-      status = try_product(session, &(KilnMatmul){type, 0, 64, 64, 64, transposed, transposed});
+    KilnMatmul matmul = {type,
+                         0,
+                         config.tile[0],
+                         config.tile[1],
+                         2 * config.tile_k,
+                         !problem->sides[KILN_LHS].k_major,
+                         problem->sides[KILN_RHS].k_major};
+    KilnStatus status = try_product(session, &matmul, &config);
     kiln_status_destroy(status);
     return status == KILN_OK;
   }
   return false;
 }
 
-bool kiln_fragment_order_works(void *user, KilnElement element) {
-  KilnSession *session = user;
-  KilnVerdict *verdict = &session->fragment_order[element];
-  if (*verdict != KILN_UNTESTED)
-    return *verdict == KILN_PASSED;
-  // The test's own kernels ask too.
-  *verdict = KILN_PASSED;
-  if (kiln_session_device_info(session)->is_absent)
-    return true;
-  char *name =
-      kiln_format("fragment-order/" KILN_VERSION "-%s-%s",
-                  kiln_session_device_info(session)->identity, kiln_element_info(element)->name);
+static bool passes_or_has_passed(KilnSession *session, const char *name, const KilnProblem *problem,
+                                 const KilnConfig *config) {
   char *record = kiln_cache_path(name);
-  if (!record || access(record, F_OK) != 0) {
-    if (!run_test(session, element))
-      *verdict = KILN_FAILED;
-    else if (record)
+  bool passes = record && access(record, F_OK) == 0;
+  if (!passes) {
+    passes = run_test(session, problem, config);
+    if (passes && record)
       kiln_status_destroy(kiln_file_write(record, "passed\n", strlen("passed\n")));
   }
   free(record);
-  free(name);
-  return *verdict == KILN_PASSED;
+  return passes;
+}
+
+bool kiln_fragment_order_works(void *user, const KilnProblem *problem, const KilnConfig *config) {
+  KilnSession *session = user;
+  const KilnDeviceInfo *device = kiln_session_device_info(session);
+  if (device->is_absent)
+    return true;
+  const KilnSide *sides = problem->sides;
+  char *name =
+      kiln_format("fragment-order/" KILN_VERSION "-%s-%" PRId64 "x%" PRId64 "x%" PRId64 "-%c%c-%s",
+                  device->identity, config->matrix[0], config->matrix[1], config->matrix_k,
+                  "mk"[sides[KILN_LHS].k_major], "nk"[sides[KILN_RHS].k_major],
+                  kiln_element_info(sides->element)->name);
+  KILN_EACH (verdict, session->fragment_order) {
+    if (strcmp(verdict->name, name) == 0) {
+      free(name);
+      return verdict->passed;
+    }
+  }
+  // The test's own kernels ask too.
+  size_t index = session->fragment_order.count;
+  KILN_APPEND(session->fragment_order, (KilnVerdict){name, true});
+  bool passed = passes_or_has_passed(session, name, problem, config);
+  return session->fragment_order.items[index].passed = passed;
 }

@@ -37,6 +37,9 @@ void kiln_session_destroy(KilnSession *session) {
   kiln_memory_destroy(session->memory);
   kiln_device_destroy(session->device);
   kiln_ir_destroy(session->ir);
+  KILN_EACH (verdict, session->fragment_order)
+    free(verdict->name);
+  free(session->fragment_order.items);
   free(session->selector);
   free(session);
   kiln_blocks_release();

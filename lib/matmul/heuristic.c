@@ -295,7 +295,8 @@ KilnStatus kiln_plan(const KilnProblem *problem, const KilnDeviceInfo *device,
   // Bytes cost too much to put into fragments, and a software device has no use for them.
   if (!should_stream(problem, &fixed, shape))
     search_designs(&search, kiln_element_bytes(input) == 2 && device->kind != KILN_DEVICE_SOFTWARE);
-  if (search.best.form == KILN_FORM_FRAGMENT && !fragment_test.passes(fragment_test.user, input)) {
+  if (search.best.form == KILN_FORM_FRAGMENT &&
+      !fragment_test.passes(fragment_test.user, problem, &search.best)) {
     if (fixed.form) {
       kiln_status_destroy(search.refusal);
       return kiln_error("fragment order fails its self-test on '%s'", device->name);

@@ -111,7 +111,7 @@ bool kiln_is_worth_trying(const KilnProblem *problem, const KilnDeviceInfo *devi
 
 // Says whether fragment order gives right answers on the device. Asked only when it would be used.
 typedef struct {
-  bool (*passes)(void *user, KilnElement element);
+  bool (*passes)(void *user, const KilnProblem *problem, const KilnConfig *config);
   void *user;
 } KilnFragmentTest;
 

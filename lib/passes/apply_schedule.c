@@ -45,11 +45,28 @@ KilnStatus kiln_plan_schedule(const KilnPassCall *call, char **out_text) {
   return status;
 }
 
+static KilnStatus require_dispatch(MlirOperation match, void *module) {
+  MlirAttribute wanted = kiln_attr(match, "op_attrs");
+  const char *name =
+      wanted.ptr
+          ? kiln_attr_text(mlirDictionaryAttrGetElementByName(wanted, kiln_string("sym_name")))
+          : "";
+  if (!*name || kiln_lookup(*(MlirOperation *)module, name).ptr)
+    return KILN_OK;
+  return kiln_op_error(
+      match,
+      "the program has no dispatch @%s; emit the schedule from the same file, with the same -e",
+      name);
+}
+
 KilnStatus kiln_apply_schedule(const KilnPassCall *call) {
   KilnIr *ir = call->environment->pipeline.ir;
   MlirOperation schedule = call->environment->schedule;
-  if (schedule.ptr && kiln_has_attr(schedule, KILN_SCHEDULE_ATTR))
-    return kiln_ir_transform(ir, call->root, schedule);
+  if (schedule.ptr && kiln_has_attr(schedule, KILN_SCHEDULE_ATTR)) {
+    MlirOperation module = call->root;
+    KILN_TRY(kiln_rewrite_each(schedule, "transform.structured.match", require_dispatch, &module));
+    return kiln_ir_transform(ir, module, schedule);
+  }
   if (!kiln_find(call->root, "bufferization.materialize_in_destination").ptr)
     return KILN_OK;
   char *text;

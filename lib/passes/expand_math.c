@@ -2,9 +2,6 @@
 // in terms of what it has. Narrow floats are computed in f32 and rounded once.
 //
 //   math.erf %x : bf16  ->  arith.truncf (a polynomial in arith.extf %x)
-#include "passes/passes.h"
-
-#include "ir/spirv.h"
 #include "passes/expand_math.h"
 
 MlirValue kiln_taylor(const Operands *o, MlirValue variable, int first, int step, double sign) {
@@ -288,67 +285,12 @@ static KilnStatus expand_op(MlirOperation op, void *changed) {
   return KILN_OK;
 }
 
-static bool needs_widening(MlirOperation op, MlirType type) {
-  return mlirTypeIsABF16(type) || (mlirTypeIsAF16(type) && kiln_op_is(op, "math.*|arith.remf") &&
-                                   !kiln_op_is(op, "math.fma"));
-}
-
-static KilnStatus widen_op(MlirOperation op, void *user) {
-  (void)user;
-  enum { MOST = 3 };
-  if (kiln_op_is(op, "arith.constant|arith.select|arith.bitcast") ||
-      mlirOperationGetNumResults(op) != 1)
-    return KILN_OK;
-  KilnBuilder b = kiln_builder_before(op);
-  MlirType f32 = mlirF32TypeGet(b.context), type = kiln_type_of(kiln_result(op));
-  MlirValue operands[MOST];
-  size_t count = (size_t)mlirOperationGetNumOperands(op);
-  bool widens = needs_widening(op, type);
-  for (size_t i = 0; i < count; i++) {
-    operands[i] = kiln_operand(op, (intptr_t)i);
-    if (needs_widening(op, kiln_type_of(operands[i]))) {
-      operands[i] = kiln_resize(&b, operands[i], f32, false);
-      widens = true;
-    }
-  }
-  if (!widens || !count)
-    return KILN_OK;
-  MlirValue wide =
-      kiln_op_is(op, "arith.extf|arith.truncf")
-          ? kiln_resize(&b, operands[0], f32, false)
-          : kiln_result(kiln_build_like(&b, op, (KilnValues){operands, count},
-                                        KILN_TYPES(needs_widening(op, type) ? f32 : type)));
-  kiln_replace(op, kiln_resize(&b, wide, type, false));
-  return KILN_OK;
-}
-
-// An f64 reaches the narrow types by way of f32. Rounding it to odd in its high word first makes
-// that step exact, without making a tie.
-static KilnStatus round_to_odd_first(MlirOperation op, void *user) {
-  (void)user;
-  MlirValue x = kiln_operand(op, 0);
-  if (!mlirTypeIsAF64(kiln_type_of(x)) || kiln_type_bits(kiln_type_of(kiln_result(op))) >= 32)
-    return KILN_OK;
-  KilnBuilder builder = kiln_builder_before(op), *b = &builder;
-  MlirType word = kiln_int_type(b, 32), pair = mlirVectorTypeGet(1, (int64_t[]){2}, word);
-  MlirValue words = kiln_value(b, "spirv.Bitcast", pair, x), zero = kiln_integer(b, word, 0);
-  MlirValue is_inexact = kiln_resize(
-      b, kiln_compare(b, "ne", kiln_composite_extract(b, words, word, 0), zero), word, true);
-  MlirValue odd[] = {
-      zero, kiln_binary(b, "arith.ori", kiln_composite_extract(b, words, word, 1), is_inexact)};
-  MlirValue rounded =
-      kiln_value(b, "spirv.Bitcast", kiln_type_of(x), kiln_composite_vector(b, odd, 2));
-  mlirOperationSetOperand(op, 0, kiln_resize(b, rounded, mlirF32TypeGet(b->context), false));
-  return KILN_OK;
-}
-
 static bool is_bf16(MlirType type) {
   return mlirTypeIsABF16(type);
 }
 
 KilnStatus kiln_expand_math(const KilnPassCall *call) {
-  KILN_TRY(kiln_rewrite_each(call->root, "arith.truncf", round_to_odd_first, NULL));
-  KILN_TRY(kiln_rewrite_each(call->root, "arith.*|math.*", widen_op, NULL));
+  KILN_TRY(kiln_round_floats(call));
   bool changed = false;
   KILN_TRY(kiln_rewrite_each(call->root, "arith.remf", expand_op, &changed));
   do {

@@ -3,6 +3,7 @@
 #define KILN_PASSES_EXPAND_MATH_H
 
 #include "ir/arith.h"
+#include "passes/passes.h"
 
 #include <math.h>
 
@@ -68,16 +69,23 @@ static inline MlirValue with_sign_of_x(const Operands *o, MlirValue magnitude) {
   return kiln_binary(o->b, "math.copysign", magnitude, o->x);
 }
 
+static inline MlirValue fused(const Operands *o, MlirValue x, MlirValue y, MlirValue addend) {
+  return kiln_value(o->b, "math.fma", kiln_type_of(x), x, y, addend);
+}
+
 // The coefficients start with the highest power's.
 static inline MlirValue polynomial(const Operands *o, MlirValue x, const double *coefficients,
                                    size_t count) {
   MlirValue sum = number(o, coefficients[0]);
   for (size_t i = 1; i < count; i++)
-    sum = kiln_value(o->b, "math.fma", kiln_type_of(x), sum, x, number(o, coefficients[i]));
+    sum = fused(o, sum, x, number(o, coefficients[i]));
   return sum;
 }
 
 // The sum over i of sign^i * variable^i / (first + step * i)!, for arguments up to about 1.
 MlirValue kiln_taylor(const Operands *o, MlirValue variable, int first, int step, double sign);
+
+// Computes narrow floats in f32, and makes the ops that IEEE 754 defines round as it says.
+KilnStatus kiln_round_floats(const KilnPassCall *call);
 
 #endif

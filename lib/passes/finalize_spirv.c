@@ -84,15 +84,31 @@ static bool might_be_cancelled(MlirOperation op) {
               kiln_type_bits(kiln_type_of(kiln_operand(op, 0))));
 }
 
+// NVIDIA's compiler crashes on an OpPhi that takes another of its own block.
+static void copy_carried_values(KilnBuilder *b, MlirOperation branch) {
+  MlirBlock target = mlirOperationGetSuccessor(branch, 0);
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(branch); i++) {
+    MlirValue value = kiln_operand(branch, i);
+    if (!mlirValueIsABlockArgument(value) ||
+        !mlirBlockEqual(mlirBlockArgumentGetOwner(value), target) ||
+        !is_integer(kiln_type_of(value), 1))
+      continue;
+    mlirOperationSetOperand(branch, i, kiln_binary(b, "spirv.LogicalAnd", value, value));
+  }
+}
+
 static KilnStatus finalize_op(MlirOperation op, void *user) {
   Traits *traits = user;
   KilnBuilder b = kiln_builder_before(op);
   traits->wide_atomics |= kiln_op_is(op, "spirv.Atomic*") && is_i64(kiln_type_of(kiln_result(op)));
-  if (kiln_op_is(op, "spirv.FAdd|spirv.FSub|spirv.FMul|spirv.FDiv") || might_be_cancelled(op)) {
+  if (kiln_op_is(op, "spirv.FAdd|spirv.FSub|spirv.FMul|spirv.FDiv|spirv.GL.Fma") ||
+      might_be_cancelled(op)) {
     // Otherwise the driver may fuse and reorder them, which arith forbids. SPIR-V defines the
     // decoration for arithmetic alone, but Mesa heeds it on the others too.
     if (kiln_type_bits(kiln_type_of(kiln_result(op))))
       kiln_set_flag(op, "no_contraction");
+  } else if (kiln_op_is(op, "spirv.Branch")) {
+    copy_carried_values(&b, op);
   } else if (kiln_op_is(op, "spirv.mlir.loop")) {
     if (traits->generated)
       kiln_set_attr(op, "loop_control", kiln_parse_attr(&b, "#spirv.loop_control<DontUnroll>"));
@@ -119,23 +135,53 @@ static KilnStatus finalize_op(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
-static void preserve_special_values(MlirOperation module, MlirOperation kernel, int bits) {
+// Unless it is asked, a driver may drop NaNs and subnormals, and round towards zero. Each mode has
+// a capability of the same name.
+static const struct {
+  const char *name;
+  KilnFeature widths[3];
+} float_modes[] = {
+    {"SignedZeroInfNanPreserve",
+     {KILN_FEATURE_PRESERVE_NAN16, KILN_FEATURE_PRESERVE_NAN, KILN_FEATURE_PRESERVE_NAN64}},
+    {"DenormPreserve",
+     {KILN_FEATURE_DENORMALS16, KILN_FEATURE_DENORMALS32, KILN_FEATURE_DENORMALS64}},
+    {"RoundingModeRTE",
+     {KILN_FEATURE_ROUND_TO_EVEN16, KILN_FEATURE_ROUND_TO_EVEN32, KILN_FEATURE_ROUND_TO_EVEN64}},
+};
+
+// Unused widths get their modes too, since a device may tie them together. Creates the text of the
+// capabilities.
+static char *set_float_modes(MlirOperation module, MlirOperation kernel,
+                             const KilnDeviceInfo *device) {
   KilnBuilder b = kiln_builder_at_end(kiln_body(module), mlirOperationGetLocation(module));
-  kiln_build(
-      &b, "spirv.ExecutionMode",
-      .attrs = KILN_ATTRS({"fn", kiln_symbol_attr(&b, kiln_symbol_name(kernel))},
-                          {"execution_mode",
-                           kiln_parse_attr(&b, "#spirv.execution_mode<SignedZeroInfNanPreserve>")},
-                          {"values", kiln_parse_attr(&b, "[%d : i32]", bits)}));
+  char *capabilities = kiln_format("%s", "");
+  for (size_t i = 0; i < KILN_COUNT(float_modes); i++) {
+    const char *name = float_modes[i].name;
+    for (int width = 0; width < 3; width++) {
+      if (!kiln_device_has(device, float_modes[i].widths[width]))
+        continue;
+      kiln_build(&b, "spirv.ExecutionMode",
+                 .attrs = KILN_ATTRS(
+                     {"fn", kiln_symbol_attr(&b, kiln_symbol_name(kernel))},
+                     {"execution_mode", kiln_parse_attr(&b, "#spirv.execution_mode<%s>", name)},
+                     {"values", kiln_parse_attr(&b, "[%d : i32]", 16 << width)}));
+      if (strstr(capabilities, name))
+        continue;
+      char *longer = kiln_format("%s%s, ", capabilities, name);
+      free(capabilities);
+      capabilities = longer;
+    }
+  }
+  return capabilities;
 }
 
 // spirv-update-vce gives the lowest version, which may not be the one that the entry point's
 // interface was listed for. It also misses what built-ins, atomics and bf16 matrices need.
 static void set_requirements(MlirOperation module, const KilnDeviceInfo *device,
-                             const Traits *traits, bool preserves) {
+                             const Traits *traits, const char *controls) {
   char *found = kiln_attr_print(kiln_attr(module, "vce_triple"));
   const char *capabilities = strchr(found, '[') + 1, *extensions = strrchr(found, '[') + 1;
-  bool needs_controls = preserves && kiln_spirv_minor(device) < 4;
+  bool needs_controls = *controls && kiln_spirv_minor(device) < 4;
   bool bf16_matrices = strstr(found, "BFloat16TypeKHR") && !strstr(found, "BFloat16Coop");
   KilnBuilder b = kiln_builder_before(module);
   kiln_set_attr(
@@ -145,9 +191,9 @@ static void set_requirements(MlirOperation module, const KilnDeviceInfo *device,
           traits->subgroup_ids && !strstr(found, "GroupNonUniform") ? "GroupNonUniform, " : "",
           traits->vulkan_model ? "VulkanMemoryModel, " : "",
           traits->wide_atomics ? "Int64Atomics, " : "",
-          bf16_matrices ? "BFloat16CooperativeMatrixKHR, " : "",
-          preserves ? "SignedZeroInfNanPreserve, " : "", (int)strcspn(capabilities, "]"),
-          capabilities, needs_controls ? "SPV_KHR_float_controls" : "",
+          bf16_matrices ? "BFloat16CooperativeMatrixKHR, " : "", controls,
+          (int)strcspn(capabilities, "]"), capabilities,
+          needs_controls ? "SPV_KHR_float_controls" : "",
           needs_controls && *extensions != ']' ? ", " : "", extensions));
   if (traits->vulkan_model)
     kiln_set_attr(module, "memory_model", kiln_parse_attr(&b, "#spirv.memory_model<Vulkan>"));
@@ -167,16 +213,9 @@ static KilnStatus finalize_module(MlirOperation module, void *call) {
                    kiln_attr_mentions(kiln_attr(module, "vce_triple"), "CooperativeMatrixKHR"),
                    kiln_find(kernel, "spirv.ControlBarrier").ptr != NULL};
   KILN_TRY(kiln_rewrite_each(module, "spirv.*", finalize_op, &traits));
-  bool preserves = kiln_device_has(device, KILN_FEATURE_PRESERVE_NAN);
-  if (preserves)
-    preserve_special_values(module, kernel, 32);
-  if (preserves && kiln_device_has(device, KILN_FEATURE_PRESERVE_NAN16) &&
-      kiln_find_type(module, is_f16).ptr)
-    preserve_special_values(module, kernel, 16);
-  if (preserves && kiln_device_has(device, KILN_FEATURE_PRESERVE_NAN64) &&
-      kiln_find_type(module, is_f64).ptr)
-    preserve_special_values(module, kernel, 64);
-  set_requirements(module, device, &traits, preserves);
+  char *controls = set_float_modes(module, kernel, device);
+  set_requirements(module, device, &traits, controls);
+  free(controls);
   return KILN_OK;
 }
 

@@ -58,6 +58,12 @@ static const struct {
     [KILN_FEATURE_FLUSH_DENORMALS] = {"flush_denormals", "shaderDenormFlushToZero", 4465},
     [KILN_FEATURE_ROUND_TO_EVEN] = {"round_to_even", "shaderRoundingModeRTE", 4467},
     [KILN_FEATURE_ROUND_TO_ZERO] = {"round_to_zero", "shaderRoundingModeRTZ", 4468},
+    [KILN_FEATURE_DENORMALS16] = {"denormals16", "shaderDenormPreserveFloat16"},
+    [KILN_FEATURE_DENORMALS32] = {"denormals32", "shaderDenormPreserveFloat32"},
+    [KILN_FEATURE_DENORMALS64] = {"denormals64", "shaderDenormPreserveFloat64"},
+    [KILN_FEATURE_ROUND_TO_EVEN16] = {"round_to_even16", "shaderRoundingModeRTEFloat16"},
+    [KILN_FEATURE_ROUND_TO_EVEN32] = {"round_to_even32", "shaderRoundingModeRTEFloat32"},
+    [KILN_FEATURE_ROUND_TO_EVEN64] = {"round_to_even64", "shaderRoundingModeRTEFloat64"},
 };
 
 const char *kiln_feature_name(KilnFeature feature) {
@@ -128,6 +134,12 @@ void kiln_device_info_settle(KilnDeviceInfo *info) {
       {KILN_FEATURE_UNIFORM8, KILN_FEATURE_STORAGE8},
       {KILN_FEATURE_UNIFORM16, KILN_FEATURE_STORAGE16},
       {KILN_FEATURE_SHARED_POINTERS, KILN_FEATURE_VARIABLE_POINTERS},
+      {KILN_FEATURE_DENORMALS16, KILN_FEATURE_PRESERVE_DENORMALS},
+      {KILN_FEATURE_DENORMALS32, KILN_FEATURE_PRESERVE_DENORMALS},
+      {KILN_FEATURE_DENORMALS64, KILN_FEATURE_PRESERVE_DENORMALS},
+      {KILN_FEATURE_ROUND_TO_EVEN16, KILN_FEATURE_ROUND_TO_EVEN},
+      {KILN_FEATURE_ROUND_TO_EVEN32, KILN_FEATURE_ROUND_TO_EVEN},
+      {KILN_FEATURE_ROUND_TO_EVEN64, KILN_FEATURE_ROUND_TO_EVEN},
   };
   for (size_t i = 0; i < KILN_COUNT(needs); i++)
     if (!kiln_device_has(info, needs[i].prerequisite))

@@ -178,7 +178,7 @@ static void add_if_valid(Grid *grid, KilnConfig config) {
   kiln_config_trim_tiles(problem, grid->device, &grid->given, &config);
   KilnStatus refusal = kiln_config_check(problem, grid->device, &config);
   if (!refusal && (config.form != KILN_FORM_FRAGMENT ||
-                   grid->fragment_test.passes(grid->fragment_test.user, problem->sides->element)))
+                   grid->fragment_test.passes(grid->fragment_test.user, problem, &config)))
     add_once(grid, &config);
   kiln_status_destroy(refusal);
 }
