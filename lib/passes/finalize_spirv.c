@@ -84,8 +84,8 @@ static bool might_be_cancelled(MlirOperation op) {
               kiln_type_bits(kiln_type_of(kiln_operand(op, 0))));
 }
 
-// NVIDIA's compiler crashes on an OpPhi that takes another of its own block.
-static void copy_carried_values(KilnBuilder *b, MlirOperation branch) {
+// NVIDIA's compiler crashes on boolean OpPhis that take each other.
+static void copy_carried_booleans(KilnBuilder *b, MlirOperation branch) {
   MlirBlock target = mlirOperationGetSuccessor(branch, 0);
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(branch); i++) {
     MlirValue value = kiln_operand(branch, i);
@@ -108,7 +108,7 @@ static KilnStatus finalize_op(MlirOperation op, void *user) {
     if (kiln_type_bits(kiln_type_of(kiln_result(op))))
       kiln_set_flag(op, "no_contraction");
   } else if (kiln_op_is(op, "spirv.Branch")) {
-    copy_carried_values(&b, op);
+    copy_carried_booleans(&b, op);
   } else if (kiln_op_is(op, "spirv.mlir.loop")) {
     if (traits->generated)
       kiln_set_attr(op, "loop_control", kiln_parse_attr(&b, "#spirv.loop_control<DontUnroll>"));

@@ -1,5 +1,5 @@
 // Vulkan lets a quotient or a root be a few units off, and has no bf16 arithmetic. These rewrites
-// make each op that IEEE 754 defines round once, to the nearest.
+// give each op that IEEE 754 defines its result: rounded once, to the nearest.
 #include "passes/expand_math.h"
 
 #include "ir/spirv.h"
@@ -114,7 +114,7 @@ static KilnStatus fuse_narrow_fma(MlirOperation op, void *is_software) {
 // Operands beyond these are scaled, so that no remainder or reciprocal underflows.
 static const double TINY = 0x1p-64, VAST = 0x1p64;
 
-// One step of Newton's method. It leaves alone what is exact, infinite or NaN.
+// One step of Newton's method. Zeros, infinities and NaNs are left to `rough`.
 static MlirValue corrected(const Operands *o, MlirValue rough, MlirValue estimate,
                            MlirValue remainder, MlirValue slope) {
   MlirValue better = fused(o, remainder, slope, estimate);
@@ -127,23 +127,26 @@ static bool was_f16(MlirValue x) {
          mlirTypeIsAF16(kiln_type_of(kiln_operand(op, 0)));
 }
 
-static MlirValue exact_quotient(const Operands *o) {
-  KilnBuilder *b = o->b;
-  MlirValue x = o->x, y = o->y, one = number(o, 1);
-  if (!was_f16(x) || !was_f16(y)) {
-    MlirValue size = apply(o, "math.absf", y);
-    MlirValue is_tiny = kiln_binary(b, "arith.ori", is(o, magnitude_of_x(o), "olt", TINY),
-                                    is(o, size, "olt", TINY));
-    MlirValue scale =
-        kiln_select(b, is_tiny, number(o, 0x1p48),
-                    kiln_select(b, is(o, size, "ogt", VAST), number(o, 0x1p-16), one));
-    x = mul(o, x, scale);
-    y = mul(o, y, scale);
-  }
-  MlirValue rough = quotient(o, one, y), minus_y = apply(o, "arith.negf", y);
+static MlirValue quotient_in_range(const Operands *o, MlirValue x, MlirValue y) {
+  MlirValue one = number(o, 1), rough = quotient(o, one, y), minus_y = apply(o, "arith.negf", y);
   MlirValue inverse = fused(o, fused(o, minus_y, rough, one), rough, rough);
   MlirValue estimate = mul(o, x, inverse);
   return corrected(o, mul(o, x, rough), estimate, fused(o, minus_y, estimate, x), inverse);
+}
+
+// Each operand is scaled by itself, so that quotients with one divisor share its reciprocal.
+static MlirValue exact_quotient(const Operands *o) {
+  static const double UP = 0x1p48, DOWN = 0.25;
+  if (was_f16(o->x) && was_f16(o->y))
+    return quotient_in_range(o, o->x, o->y);
+  KilnBuilder *b = o->b;
+  MlirValue size = apply(o, "math.absf", o->y), is_small = is(o, magnitude_of_x(o), "olt", 1);
+  MlirValue y_scale = kiln_select(b, is(o, size, "ogt", VAST), number(o, 1 / UP), number(o, 1));
+  y_scale = kiln_select(b, is(o, size, "olt", TINY), number(o, UP), y_scale);
+  MlirValue x = mul(o, o->x, kiln_select(b, is_small, number(o, UP), number(o, DOWN)));
+  MlirValue back = kiln_select(b, is_small, mul(o, y_scale, number(o, 1 / UP)),
+                               mul(o, y_scale, number(o, 1 / DOWN)));
+  return mul(o, quotient_in_range(o, x, mul(o, o->y, y_scale)), back);
 }
 
 static MlirValue exact_root(const Operands *o) {
@@ -156,16 +159,49 @@ static MlirValue exact_root(const Operands *o) {
   return mul(o, root, kiln_select(o->b, is_tiny, number(o, sqrt(TINY)), one));
 }
 
+static bool has_flag(MlirOperation op, const char *flag) {
+  MlirAttribute flags = kiln_attr(op, "fastmath");
+  return kiln_attr_mentions(flags, "<fast>") || kiln_attr_mentions(flags, flag);
+}
+
 static KilnStatus refine_op(MlirOperation op, void *user) {
   (void)user;
   bool divides = kiln_op_is(op, "arith.divf");
-  MlirAttribute flags = kiln_attr(op, "fastmath");
-  if (!mlirTypeIsAF32(kiln_type_of(kiln_result(op))) || kiln_attr_mentions(flags, "<fast>") ||
-      kiln_attr_mentions(flags, "afn") || (divides && kiln_attr_mentions(flags, "arcp")))
+  if (!mlirTypeIsAF32(kiln_type_of(kiln_result(op))) || has_flag(op, "afn") ||
+      (divides && has_flag(op, "arcp")))
     return KILN_OK;
   KilnBuilder b = kiln_builder_before(op);
   Operands operands = {&b, kiln_operand(op, 0), kiln_operand(op, divides)};
   kiln_replace(op, (divides ? exact_quotient : exact_root)(&operands));
+  return KILN_OK;
+}
+
+static MlirValue extremum(const Operands *o, bool is_max) {
+  KilnBuilder *b = o->b;
+  MlirOperation definer = kiln_definer(o->y);
+  double bound = kiln_op_is(definer, "arith.constant")
+                     ? mlirFloatAttrGetValueDouble(kiln_attr(definer, "value"))
+                     : NAN;
+  if (!isnan(bound) && (bound != 0 || !signbit(bound) == is_max))
+    return kiln_select(b, kiln_compare(b, is_max ? "ugt" : "ult", o->x, o->y), o->x, o->y);
+  MlirValue takes_x =
+      kiln_binary(b, "arith.ori", kiln_compare(b, is_max ? "ogt" : "olt", o->x, o->y),
+                  kiln_compare(b, "uno", o->x, o->x));
+  MlirValue of_zeros =
+      is_max ? add(o, o->x, o->y)
+             : apply(o, "arith.negf", subtract(o, apply(o, "arith.negf", o->x), o->y));
+  return kiln_select(b, kiln_and(b, is(o, o->x, "oeq", 0), is(o, o->y, "oeq", 0)), of_zeros,
+                     kiln_select(b, takes_x, o->x, o->y));
+}
+
+// Vulkan's FMax and FMin may take the two zeros for equal.
+static KilnStatus order_zeros(MlirOperation op, void *user) {
+  (void)user;
+  if (has_flag(op, "nsz"))
+    return KILN_OK;
+  KilnBuilder b = kiln_builder_before(op);
+  Operands operands = {&b, kiln_operand(op, 0), kiln_operand(op, 1)};
+  kiln_replace(op, extremum(&operands, kiln_op_is(op, "arith.maximumf")));
   return KILN_OK;
 }
 
@@ -180,6 +216,7 @@ KilnStatus kiln_round_floats(const KilnPassCall *call) {
       kiln_rewrite_each(call->root, "arith.sitofp|arith.uitofp", round_integer_to_odd_first, NULL));
   KILN_TRY(kiln_rewrite_each(call->root, "math.fma", fuse_narrow_fma, &is_software));
   KILN_TRY(kiln_rewrite_each(call->root, "arith.*|math.*", widen_op, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "arith.maximumf|arith.minimumf", order_zeros, NULL));
   // A processor divides exactly, and may have no fused multiply-add.
   return is_software ? KILN_OK
                      : kiln_rewrite_each(call->root, "arith.divf|math.sqrt", refine_op, NULL);

@@ -1,6 +1,11 @@
 // What NVIDIA's driver gets wrong unless Kiln steers round it.
 // RUN: %python -m against_numpy %s
 
+// No OpPhi takes another directly. Only this shows on lavapipe.
+// RUN: kiln-opt %s -e swapped_booleans --emit=spvasm | FileCheck %s
+// CHECK: OpPhi %bool [[NEXT:%[0-9]+]]
+// CHECK: [[NEXT]] = OpLogicalAnd
+
 #each = affine_map<(i) -> (i)>
 
 // The operands have every length, and lie at and beside exact multiples.
@@ -60,4 +65,20 @@ func.func @bits(%n: tensor<256xi64>) -> (tensor<256xi64>, tensor<256xi8>, tensor
     linalg.yield %0, %1, %2 : i64, i8, i8
   } -> (tensor<256xi64>, tensor<256xi8>, tensor<256xi8>)
   return %r#0, %r#1, %r#2 : tensor<256xi64>, tensor<256xi8>, tensor<256xi8>
+}
+
+// NUMPY: b, a
+func.func @swapped_booleans(%a: tensor<64xi1>, %b: tensor<64xi1>) -> (tensor<64xi1>, tensor<64xi1>) {
+  %r:2 = linalg.generic {indexing_maps = [#each, #each], iterator_types = ["parallel"]}
+      outs(%a, %b : tensor<64xi1>, tensor<64xi1>) {
+  ^bb0(%x: i1, %y: i1):
+    %c0 = arith.constant 0 : index
+    %c1 = arith.constant 1 : index
+    %c5 = arith.constant 5 : index
+    %last:2 = scf.for %turn = %c0 to %c5 step %c1 iter_args(%p = %x, %q = %y) -> (i1, i1) {
+      scf.yield %q, %p : i1, i1
+    }
+    linalg.yield %last#0, %last#1 : i1, i1
+  } -> (tensor<64xi1>, tensor<64xi1>)
+  return %r#0, %r#1 : tensor<64xi1>, tensor<64xi1>
 }

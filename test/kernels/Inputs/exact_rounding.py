@@ -40,8 +40,9 @@ def exactly(element, function, *columns):
 
 
 def float_operands(element, rng):
-    """Any bits, like sizes, whole quotients, and what falls on or beside a tie."""
-    dtype, precision = TYPES[element], ml_dtypes.finfo(TYPES[element]).nmant + 1
+    """Any bits, like sizes, whole quotients, near ties, and the ends of the range."""
+    dtype, limits = TYPES[element], ml_dtypes.finfo(TYPES[element])
+    precision = limits.nmant + 1
     anything = rng.integers(0, 256, (3, PART * bits(element) // 8), np.uint8).view(dtype)
     anything[:, :343] = np.reshape(
         np.meshgrid(*[[0, -0.0, 1, -3, np.inf, -np.inf, np.nan]] * 3), (3, -1)
@@ -51,7 +52,7 @@ def float_operands(element, rng):
     x, y, z = alike
     tie = np.longdouble(abs(z) + 2) + 2.0 ** (1 - precision)
     parts = [alike, (p * q, q, p), (tie * y, y, z), (tie * tie, y, z), (x, y, -x * y)]
-    parts.append((x * ml_dtypes.finfo(dtype).tiny.astype(float) * 4, y, z * 0))
+    parts += [(x * float(limits.tiny) * 4, y, z * 0), (y * float(limits.max), y, z)]
     return np.hstack([anything, *(np.array(part, float).astype(dtype) for part in parts)])
 
 
@@ -67,6 +68,11 @@ def float_cases(t, a, b, c):
         | {"roundeven": np.rint}
     ).items():
         yield f"math.{op} %a : TYPE", t, function(a)
+    yield "arith.negf %a : TYPE", t, -a
+    for name, y in (("b", b), ("zero", 0.0)):
+        zeros = (a == 0) & (y == 0)
+        yield f"arith.maximumf %a, %{name} : TYPE", t, np.where(zeros, a + y, np.maximum(a, y))
+        yield f"arith.minimumf %a, %{name} : TYPE", t, np.where(zeros, -(-a - y), np.minimum(a, y))
     whole = np.trunc(a)
     yield "math.round %a : TYPE", t, np.copysign(abs(whole) + (abs(a - whole) >= 0.5), a)
     yield "math.fma %a, %b, %c : TYPE", t, exactly(t, lambda x, y, z: x * y + z, a, b, c)
@@ -101,6 +107,7 @@ def run(t, operands, cases, lowering, folder):
 
     results = ", ".join(tensor(result) for _, result, _ in cases)
     lines = [f"func.func @main({', '.join(f'%{x}: {tensor(t)}' for x in 'abc')}) -> ({results}) {{"]
+    lines += [f"%zero = arith.constant dense<0.0> : {tensor(t)}"] * (t in FLOATS)
     for i, (text, result, _) in enumerate(cases):
         lines.append(
             f"%r{i} = " + text.replace("TYPE", tensor(t)).replace("RESULT", tensor(result))
