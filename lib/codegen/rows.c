@@ -2,7 +2,14 @@
 
 #include "support/integers.h"
 
-enum { WORKGROUP = 256, FOLD = 16, WAVE_WORKGROUPS = 4 };
+enum {
+  WORKGROUP = 256,
+  LARGEST_WORKGROUP = 1024,
+  EASY_REGISTERS = 32,
+  FOLD = 16,
+  WAVE_WORKGROUPS = 4
+};
+enum { NEIGHBOURS = 16, FEWEST_ROUNDS = 4 };
 
 // A row's threads take turns along it, `run` elements at a time.
 typedef struct {
@@ -12,35 +19,38 @@ typedef struct {
   MlirValue row, own_row, thread, row_exists;
 } Kernel;
 
-static int64_t workgroup_size(const KilnDeviceInfo *device) {
+// Each step may share a total of 8 bytes from each thread.
+static int64_t most_threads(const KilnDeviceInfo *device, int steps) {
   int64_t most = kiln_min(kiln_device_max_row_threads(device),
-                          device->max_shared_bytes / (KILN_MAX_ROW_STEPS * 8));
-  int64_t size = WORKGROUP;
+                          device->max_shared_bytes / (8 * (int64_t)steps));
+  int64_t size = LARGEST_WORKGROUP;
   while (size > 1 && size > most)
     size /= 2;
   return size;
 }
 
-int64_t kiln_longest_row(const KilnDeviceInfo *device) {
-  return workgroup_size(device) * KILN_ROW_REGISTERS;
+int64_t kiln_longest_row(const KilnDeviceInfo *device, int steps) {
+  return most_threads(device, steps) * KILN_ROW_REGISTERS;
 }
 
 // As few threads to a row as its registers allow, unless that leaves the device idle.
 static void deal_out(Kernel *k) {
   const KilnRows *rows = k->rows;
-  int64_t widest = 2, workgroup = workgroup_size(k->e.device);
+  int64_t widest = 2, most = most_threads(k->e.device, rows->step_count);
+  int64_t workgroup = kiln_min(most, WORKGROUP);
   for (int i = 0; i < rows->array_count; i++)
     widest = kiln_max(widest, kiln_type_bytes(rows->arrays[i].operand->element));
   k->run = kiln_alignment_of(rows->length, 16 / widest);
   int64_t boxes = rows->length / k->run;
   int64_t to_fill =
       k->e.device->compute_units * WAVE_WORKGROUPS * workgroup / rows->steps[0].rows.extent;
-  int64_t wanted = kiln_max(kiln_ceil_div(rows->length, KILN_ROW_REGISTERS),
-                            kiln_min(boxes, kiln_max(to_fill, k->e.device->subgroup_size)));
-  k->threads = kiln_min(kiln_next_power_of_two(wanted), workgroup);
+  int64_t to_coalesce = kiln_min(NEIGHBOURS, kiln_ceil_div(boxes, FEWEST_ROUNDS));
+  int64_t wanted = kiln_max(kiln_ceil_div(rows->length, EASY_REGISTERS),
+                            kiln_min(kiln_min(boxes, workgroup), kiln_max(to_fill, to_coalesce)));
+  k->threads = kiln_min(kiln_next_power_of_two(wanted), most);
   k->rounds = kiln_ceil_div(boxes, k->threads);
-  k->rows_at_once =
-      kiln_min(workgroup / k->threads, kiln_next_power_of_two(rows->steps[0].rows.extent));
+  k->rows_at_once = kiln_min(kiln_ceil_div(workgroup, k->threads),
+                             kiln_next_power_of_two(rows->steps[0].rows.extent));
 }
 
 static KilnBox row_box(Kernel *k, const KilnRowStep *step) {
@@ -104,7 +114,7 @@ static MlirValue share_total(Kernel *k, MlirValue total) {
   int64_t left = k->threads;
   kiln_build_store(b, shared, own, 1, &total);
   kiln_build(b, "gpu.barrier", .regions = 0);
-  if (left > FOLD) {
+  while (left > FOLD) {
     left /= FOLD;
     MlirValue folds = kiln_below(b, k->thread, left);
     kiln_begin_if(b, folds);

@@ -5,7 +5,7 @@
 
 #include "codegen/box.h"
 
-enum { KILN_MAX_ROW_STEPS = 16, KILN_MAX_ROW_ARRAYS = 24, KILN_ROW_REGISTERS = 32 };
+enum { KILN_MAX_ROW_STEPS = 16, KILN_MAX_ROW_ARRAYS = 24, KILN_ROW_REGISTERS = 64 };
 
 typedef struct {
   KilnNest *nest; // Its operands' registers are those of the arrays.
@@ -27,8 +27,8 @@ typedef struct {
   KilnRowArray arrays[KILN_MAX_ROW_ARRAYS];
 } KilnRows;
 
-// The longest row that fits a workgroup's registers.
-int64_t kiln_longest_row(const KilnDeviceInfo *device);
+// The longest row that fits a workgroup's registers, in a kernel of so many steps.
+int64_t kiln_longest_row(const KilnDeviceInfo *device, int steps);
 
 void kiln_emit_rows(KilnBuilder *b, const KilnDeviceInfo *device, KilnRows *rows);
 

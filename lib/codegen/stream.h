@@ -16,10 +16,26 @@ typedef struct {
   const KilnOperand *leader;       // Neighbouring threads are neighbours in this operand.
 } KilnMapping;
 
+const KilnOperand *kiln_largest_input(const KilnNest *nest);
+
+// The threads of a workgroup: a power of two.
+int64_t kiln_stream_threads(const KilnDeviceInfo *device);
+
+// The adjacent elements that a thread of an elementwise op would best take.
+int64_t kiln_elementwise_run(const KilnNest *nest);
+
+// `written` and `read` are the contiguous loops of the result and of an input.
+static inline bool kiln_is_transposition(const KilnOperand *result, int written, int read) {
+  return written >= 0 && read >= 0 && read != written && result->strides[read];
+}
+
 KilnMapping kiln_mapping_choose(const KilnNest *nest, const KilnDeviceInfo *device);
 KilnMapping kiln_mapping_from_config(const KilnNest *nest, const KilnConfig *config);
 
 void kiln_emit_stream(KilnEmitter *e, const KilnMapping *mapping);
+
+// Emits a large elementwise op, unless its sizes and offsets suit boxes.
+bool kiln_emit_points(KilnEmitter *e);
 
 // Emits a reduction with several outputs, or an argmax, unless it must run in order.
 bool kiln_emit_joint_reduction(KilnEmitter *e);

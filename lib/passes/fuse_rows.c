@@ -144,8 +144,8 @@ static bool add_call(Fuser *fuser, Chain *chain, MlirOperation call) {
   chain->calls[rows->step_count] = call;
   int array_count = rows->array_count;
   if (step->nest && !step->nest->is_product && find_row_loops(rows, step) &&
-      rows->length <= kiln_longest_row(fuser->device) && add_operands(chain, step) &&
-      rows->array_count <= fuser->device->max_bindings) {
+      rows->length <= kiln_longest_row(fuser->device, rows->step_count + 1) &&
+      add_operands(chain, step) && rows->array_count <= fuser->device->max_bindings) {
     rows->step_count++;
     chain->ops = ops;
     return true;

@@ -34,7 +34,7 @@ static KilnStatus emit_contraction(const KilnPassCall *call, KilnEmitter *e) {
 static void emit_other(KilnEmitter *e) {
   kiln_nest_merge_loops(e->nest);
   kiln_emitter_flatten_operands(e);
-  if (kiln_emit_joint_reduction(e))
+  if (kiln_emit_joint_reduction(e) || kiln_emit_points(e))
     return;
   KilnMapping mapping = kiln_mapping_choose(e->nest, e->device);
   kiln_emit_stream(e, &mapping);

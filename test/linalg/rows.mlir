@@ -2,6 +2,7 @@
 // RUN: env KILN_DEVICE_MASK=max_threads=32,max_bindings=4 %python -m against_numpy %s
 // RUN: kiln-run %s -e layer_norm --emit=gpu | grep gpu.launch_func | count 1
 // RUN: kiln-run %s -e many_rows --emit=gpu | grep gpu.launch_func | count 1
+// RUN: kiln-run %s -e long_and_short --emit=gpu | grep gpu.launch_func | count 2
 
 #all = affine_map<(i, j, k) -> (i, j, k)>
 #row = affine_map<(i, j, k) -> (i, j, 0)>
@@ -73,4 +74,13 @@ func.func @across_rows(%x: tensor<64x64xi32>) -> tensor<64x64xi32> {
   %wide = linalg.broadcast ins(%sums : tensor<64xi32>) outs(%empty : tensor<64x64xi32>) dimensions = [0]
   %r = arith.addi %x, %wide : tensor<64x64xi32>
   return %r : tensor<64x64xi32>
+}
+
+// NUMPY: softmax(x) * 9999, softmax(y)
+func.func @long_and_short(%x: tensor<2x50257xf32>, %y: tensor<9001x10xf32>) -> (tensor<2x50257xf32>, tensor<9001x10xf32>) {
+  %scale = arith.constant dense<9999.0> : tensor<2x50257xf32>
+  %long = linalg.softmax dimension(1) ins(%x : tensor<2x50257xf32>) outs(%x : tensor<2x50257xf32>) -> tensor<2x50257xf32>
+  %scaled = arith.mulf %long, %scale : tensor<2x50257xf32>
+  %short = linalg.softmax dimension(1) ins(%y : tensor<9001x10xf32>) outs(%y : tensor<9001x10xf32>) -> tensor<9001x10xf32>
+  return %scaled, %short : tensor<2x50257xf32>, tensor<9001x10xf32>
 }

@@ -22,19 +22,8 @@ sys.path.append(str(Path(__file__).parents[1] / "gpu"))
 from gpu_iree import Program, target_for
 
 HERE = Path(__file__).parent
-BIG, BIG_BYTES = "8192x8192xf32", 4 * 8192**2
 LAUNCHES, STARTS = 1000, 21
-# The function, its inputs, its result, and how many large arrays it reads and writes.
-STREAMS = [
-    ("chain", [f"{BIG}=2", f"{BIG}=7"], f"{BIG}=4", 3),
-    ("row_sums", [f"{BIG}=1"], "8192xf32=8192", 1),
-    ("column_sums", [f"{BIG}=1"], "8192xf32=8192", 1),
-    ("total", [f"{BIG}=1"], f"f32={8192**2}", 1),
-    ("transpose", [f"{BIG}=3"], f"{BIG}=3", 2),
-    ("softmax", [f"{BIG}=3"], f"{BIG}={1 / 8192}", 2),
-    ("argmax", [f"{BIG}=3"], "8192xi64=0", 1),
-    ("loops", [f"{BIG}=3", BIG], f"{BIG}=6", 2),
-]
+STREAM_ARRAYS = [(8192, "f32"), (8191, "f32"), (8192, "f16"), (8191, "f16")]
 SMALL_MODEL, LARGE_MODEL = (64, 256, 1024, 4), (2048, 4096, 16384, 32)
 
 
@@ -108,15 +97,34 @@ def time_launches() -> None:
         print(f"{function} launch: {seconds / LAUNCHES * 1e6:.1f} us")
 
 
+def stream_cases(side: int, element: str) -> list[tuple[str, list[str], str, int]]:
+    """The function, its inputs, its result, and how many large arrays it reads and writes."""
+    big, line, small = f"{side}x{side}x{element}", f"{side}x{element}", 2**-12
+    return [
+        ("chain", [f"{big}=2", f"{big}=7"], f"{big}=4", 3),
+        ("row_sums", [f"{big}={small}"], f"{line}={side * small}", 1),
+        ("column_sums", [f"{big}={small}"], f"{line}={side * small}", 1),
+        ("total", [f"{big}={small}"], f"{element}={side**2 * small}", 1),
+        ("transpose", [f"{big}=3"], f"{big}=3", 2),
+        ("softmax", [f"{big}=3"], f"{big}={1 / side}", 2),
+        ("argmax", [f"{big}=3"], f"{side}xi64=0", 1),
+        ("pad", [f"{side - 2}x{side - 2}x{element}=3"], f"{big}=3", 2),
+        ("loops", [f"{big}=3", big], f"{big}=6", 2),
+    ]
+
+
 def time_streams(torch: Any) -> None:
-    source = (HERE / "streams.mlir").read_text()
-    copy_rate = 2 * BIG_BYTES / torch_seconds(torch, torch.Tensor.copy_, ["8192x16384"] * 2)
+    template = string.Template((HERE / "streams.mlir").read_text())
+    copy_rate = 8 * 8192**2 / torch_seconds(torch, torch.Tensor.copy_, ["8192x16384"] * 2)
     print(f"copy (PyTorch): {copy_rate / 1e9:.0f} GB/s")
-    for function, inputs, expected, arrays in STREAMS:
-        rate = (
-            arrays * BIG_BYTES / kiln(source, function, inputs, expected, "--map-loops")["seconds"]
-        )
-        print(f"{function}: {rate / 1e9:.0f} GB/s, {rate / copy_rate:.0%} of copy")
+    for side, element in STREAM_ARRAYS:
+        source = template.substitute(side=side, inner=side - 2, type=element)
+        for function, inputs, expected, arrays in stream_cases(side, element):
+            report = kiln(source, function, inputs, expected, "--map-loops", "--atol=0")
+            rate = arrays * side**2 * int(element[1:]) / 8 / report["seconds"]
+            print(
+                f"{function}, {side} x {side} {element}: {rate / 1e9:.0f} GB/s, {rate / copy_rate:.0%} of copy"
+            )
 
 
 def model_source(tokens: int, width: int, hidden: int, heads: int) -> str:
