@@ -18,7 +18,7 @@ static bool launch_times;
 static const char *file, *device, *pipeline, *config, *stage, *against, *atol_text, *rtol_text,
     *timeout;
 static bool list_devices, list_features, benchmark, json, narrow, levels[4];
-static KilnWords inputs, library_lists, libraries;
+static KilnWords inputs, libraries;
 static KilnOptions options;
 static KilnTargetFlags target;
 static KilnResultFlags result_flags;
@@ -32,7 +32,7 @@ static const KilnFlag flags[] = {
     {"rtol", "NUMBER", "relative tolerance of the comparison", .text = &rtol_text},
     {"entry-point-result", "TYPE", "void, i32, i64 or f32: print as mlir-runner does",
      .text = &result_flags.entry_point_result},
-    {"shared-libs", "A,B", "libraries with external functions", .words = &library_lists},
+    {"shared-libs", "A,B", "libraries with external functions", .words = &libraries},
     KILN_TARGET_FLAGS(target),
     {"threads", "COUNT", "on the CPU; 0 is one for each core (0)", .number = &target.threads},
     KILN_DEVICE_FLAG(device),
@@ -96,10 +96,7 @@ static KilnStatus read_flags(void) {
   result_flags.quiet = benchmark;
   for (int level = 0; level < 4; level++)
     options.opt_level = levels[level] ? level + 1 : options.opt_level;
-  KILN_EACH (list, library_lists)
-    for (char *path = strtok((char *)*list, ","); path; path = strtok(NULL, ","))
-      KILN_APPEND(libraries, path);
-  KILN_APPEND(libraries, NULL);
+  kiln_split_words(&libraries);
   options.shared_libraries = libraries.items;
   options.config.narrow = narrow ? KILN_YES : 0;
   if (timeout)

@@ -9,7 +9,7 @@
 
 static const char *file, *type, *budget, *timeout, *format, *pattern;
 static bool json, narrow, list, replay;
-static KilnWords inputs, library_lists, libraries, knob_lists, merged;
+static KilnWords inputs, libraries, knob_lists, merged;
 static const KilnMatmul plain_matmul = {.m = 256, .n = 256, .k = 256};
 static KilnMatmul matmul = {.m = 256, .n = 256, .k = 256};
 static KilnTargetFlags target = {.threads = -1};
@@ -23,7 +23,7 @@ static const KilnFlag flags[] = {
      .text = &options.device},
     {"e", "NAME", "tune only what this function of FILE reaches", .text = &options.entry},
     {"input", "ARRAY", "an argument, as for kiln-run, where sizes are dynamic", .words = &inputs},
-    {"shared-libs", "A,B", "libraries with external functions", .words = &library_lists},
+    {"shared-libs", "A,B", "libraries with external functions", .words = &libraries},
     {"schedule", "FILE", "tune this script's transform.tune.knob ops", .text = &options.schedule},
     {"config", "KNOB=VALUE/VALUE,...", "pin or restrict knobs", .words = &knob_lists},
     {"strategy", "NAME", "guided (the default), random or exhaustive", .text = &options.strategy},
@@ -63,14 +63,6 @@ static const KilnTool tool = {"kiln-tune",
                               &file,
                               .print_more_help = print_knobs};
 
-static KilnStatus parse_seconds(const char *flag, const char *text, double *out_seconds) {
-  char *end = "";
-  *out_seconds = text ? strtod(text, &end) : 0;
-  return !text || (!*end && *out_seconds > 0)
-             ? KILN_OK
-             : kiln_error("--%s takes a positive number of seconds, not '%s'", flag, text);
-}
-
 static bool states_matmul(void) {
   return type || matmul.m != plain_matmul.m || matmul.n != plain_matmul.n ||
          matmul.k != plain_matmul.k || matmul.batch || matmul.transpose_a || matmul.transpose_b ||
@@ -80,8 +72,8 @@ static bool states_matmul(void) {
 static KilnStatus read_flags(void) {
   KILN_TRY(kiln_target_settle(&target));
   KILN_TRY(kiln_check_strategy(options.strategy));
-  KILN_TRY(parse_seconds("budget", budget, &options.budget_seconds));
-  KILN_TRY(parse_seconds("timeout", timeout, &options.timeout_seconds));
+  KILN_TRY(kiln_parse_seconds("budget", budget, &options.budget_seconds));
+  KILN_TRY(kiln_parse_seconds("timeout", timeout, &options.timeout_seconds));
   KILN_TRY(kiln_matmul_type_parse(type ? type : "f32f32f32", &matmul.type));
   KILN_TRY(format ? kiln_check_export_format(format) : KILN_OK);
   if (states_matmul() + (file != NULL) + list + replay + (format != NULL) + (merged.count > 0) > 1)
@@ -89,10 +81,7 @@ static KilnStatus read_flags(void) {
                       "--merge");
   if (!file && (options.entry || inputs.count))
     return kiln_error("-e and --input are for a file");
-  KILN_EACH (paths, library_lists)
-    for (char *rest = (char *)*paths; rest;)
-      KILN_APPEND(libraries, strsep(&rest, ","));
-  KILN_APPEND(libraries, NULL);
+  kiln_split_words(&libraries);
   KILN_APPEND(inputs, NULL);
   options.shared_libraries = libraries.items;
   options.inputs = inputs.items;

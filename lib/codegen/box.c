@@ -110,6 +110,12 @@ MlirValue *kiln_box_load(const KilnEmitter *e, const KilnBox *box, const KilnOpe
   return values;
 }
 
+MlirValue kiln_point_load(const KilnEmitter *e, const KilnBox *point, const KilnOperand *operand) {
+  MlirValue *values = kiln_box_load(e, point, operand), value = values[0];
+  free(values);
+  return value;
+}
+
 void kiln_box_store(const KilnEmitter *e, const KilnBox *box, const KilnOperand *operand,
                     const MlirValue *values) {
   if (operand->registers)

@@ -40,6 +40,7 @@ MlirValue kiln_box_address(const KilnEmitter *e, const KilnBox *box, const KilnO
 
 // Creates the operand's value at each point, for the caller to free.
 MlirValue *kiln_box_load(const KilnEmitter *e, const KilnBox *box, const KilnOperand *operand);
+MlirValue kiln_point_load(const KilnEmitter *e, const KilnBox *point, const KilnOperand *operand);
 void kiln_box_store(const KilnEmitter *e, const KilnBox *box, const KilnOperand *operand,
                     const MlirValue *values);
 

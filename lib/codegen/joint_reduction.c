@@ -105,12 +105,6 @@ static KilnOperand find_winners(const Joint *joint) {
                                     kiln_resize(&b, number, wide, true)));
 }
 
-static MlirValue load_point(const KilnEmitter *e, const KilnBox *box, const KilnOperand *operand) {
-  MlirValue *values = kiln_box_load(e, box, operand), value = values[0];
-  free(values);
-  return value;
-}
-
 // Runs the op's own body on the winning iteration alone. What NaN and the sign of zero do depends
 // on the body and on the order, so a result that involves them takes all its iterations.
 static void replay_winner(const Joint *joint, KilnBox box) {
@@ -118,7 +112,7 @@ static void replay_winner(const Joint *joint, KilnBox box) {
   const KilnStep *root = &e->nest->root;
   KilnBuilder *b = e->b;
   MlirType word = kiln_int_type(b, 32);
-  MlirValue winner = load_point(e, &box, &joint->totals[0]);
+  MlirValue winner = kiln_point_load(e, &box, &joint->totals[0]);
   MlirValue first =
       flip(b, kiln_resize(b, winner, word, true), joint->selection.last_wins ? 0 : -1);
   // The bound changes nothing, but lets the loop count in 32 bits.
@@ -127,7 +121,7 @@ static void replay_winner(const Joint *joint, KilnBox box) {
   MlirValue end = kiln_plus(b, first, 1);
   if (mlirTypeIsAFloat(kiln_type_of(joint->selection.key))) {
     MlirValue old =
-        load_point(e, &box, &root->operands[root->input_count + joint->selection.key_output]);
+        kiln_point_load(e, &box, &root->operands[root->input_count + joint->selection.key_output]);
     MlirValue rank = kiln_resize(b, kiln_div(b, winner, 1LL << 32), word, true);
     MlirValue is_plain = kiln_compare(b, "ord", old, old);
     static const int32_t nan_and_zeros[] = {-1, INT32_MIN, INT32_MAX};
@@ -148,9 +142,10 @@ static void join_totals(const Joint *joint, const KilnBox *box) {
   const KilnStep *root = &e->nest->root;
   for (int i = 0; i < joint->outputs; i++) {
     const KilnOperand *output = &root->operands[root->input_count + i];
-    MlirValue old = kiln_resize(e->b, load_point(e, box, output), joint->totals[i].element, false);
+    MlirValue old =
+        kiln_resize(e->b, kiln_point_load(e, box, output), joint->totals[i].element, false);
     MlirValue total = kiln_binary(e->b, kiln_op_name(kiln_linalg_combiner(root->op, i)), old,
-                                  load_point(e, box, &joint->totals[i]));
+                                  kiln_point_load(e, box, &joint->totals[i]));
     total = kiln_resize(e->b, total, output->element, false);
     kiln_box_store(e, box, output, &total);
   }

@@ -26,15 +26,9 @@ static bool needs_loading(const Kernel *k, int operand) {
   return in_memory(k, operand)->span && in_memory(k, operand)->is_read;
 }
 
-static MlirValue load_point(const Kernel *k, const KilnBox *point, const KilnOperand *operand) {
-  MlirValue *values = kiln_box_load(k->e, point, operand), value = *values;
-  free(values);
-  return value;
-}
-
 static void load_points(Kernel *k, int operand) {
   for (int64_t p = 0; p < k->count; p++)
-    k->registers[operand][p] = load_point(k, &k->points[p], in_memory(k, operand));
+    k->registers[operand][p] = kiln_point_load(k->e, &k->points[p], in_memory(k, operand));
 }
 
 static void execute_point(Kernel *k, int64_t p) {
@@ -222,7 +216,7 @@ static bool emit_points(Kernel *k) {
            emit_transposition(k, (int)(input - nest->root.operands), (Tile){{written, read}});
   if (has_whole_runs(nest, result, written, run))
     return false;
-  emit_flat(k, run, kiln_next_power_of_two(to_spare + 1) / 2);
+  emit_flat(k, run, kiln_next_power_of_two(to_spare / 2 + 1));
   return true;
 }
 

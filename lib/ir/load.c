@@ -2,6 +2,7 @@
 #include "ir/context.h"
 
 #include "ir/nesting.h"
+#include "support/files.h"
 #include "support/text.h"
 #include "support/upgrade.h"
 
@@ -76,17 +77,6 @@ static KilnStatus parse_from_memory_file(KilnIr *ir, int file, const char *name,
   return status;
 }
 
-// One write moves less than 2 GiB.
-static bool write_all(int file, const char *data, size_t size) {
-  while (size) {
-    ssize_t count = write(file, data, size);
-    if (count < 0)
-      return false;
-    data += count, size -= (size_t)count;
-  }
-  return true;
-}
-
 KilnStatus kiln_ir_parse(KilnIr *ir, const char *source, size_t size, const char *name,
                          MlirOperation *out_module) {
   if (size >= 2 && (memcmp(source, "\xff\xfe", 2) == 0 || memcmp(source, "\xfe\xff", 2) == 0))
@@ -94,7 +84,7 @@ KilnStatus kiln_ir_parse(KilnIr *ir, const char *source, size_t size, const char
   size_t mark = kiln_byte_order_mark(source, size);
   KILN_TRY(kiln_check_text_nesting(ir->context, source, size, name));
   int file = memfd_create("kiln-source", MFD_CLOEXEC);
-  KilnStatus status = file >= 0 && write_all(file, source + mark, size - mark)
+  KilnStatus status = file >= 0 && kiln_write_at(file, source + mark, size - mark, 0)
                           ? parse_from_memory_file(ir, file, name, out_module)
                           : kiln_error("cannot load %s: %s", name, strerror(errno));
   if (file >= 0)

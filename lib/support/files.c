@@ -48,6 +48,17 @@ KilnStatus kiln_file_read(const char *path, char **out_data, size_t *out_size) {
   return error ? kiln_error("cannot read '%s': %s", path, strerror(error)) : KILN_OK;
 }
 
+// One write moves less than 2 GiB.
+bool kiln_write_at(int file, const void *data, size_t size, size_t place) {
+  for (size_t done = 0; done < size;) {
+    ssize_t count = pwrite(file, (const char *)data + done, size - done, (off_t)(place + done));
+    if (count < 0)
+      return false;
+    done += (size_t)count;
+  }
+  return true;
+}
+
 static int write_and_close(FILE *file, const struct iovec *parts, int count) {
   if (!file)
     return errno;

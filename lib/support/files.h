@@ -4,6 +4,7 @@
 
 #include "kiln/status.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <sys/uio.h>
 
@@ -14,6 +15,9 @@ KilnStatus kiln_file_read(const char *path, char **out_data, size_t *out_size);
 // contents are whole, so a failure leaves the old one.
 KilnStatus kiln_file_write(const char *path, const void *data, size_t size);
 KilnStatus kiln_file_write_parts(const char *path, const struct iovec *parts, int count);
+
+// Writes all of the data at a place in an open file, or fails and sets errno.
+bool kiln_write_at(int file, const void *data, size_t size, size_t place);
 
 // Removes the temporary file of a write in progress. For a signal handler that ends the process.
 void kiln_file_abandon_write(void);

@@ -1,5 +1,6 @@
 #include "tune/job.h"
 
+#include "support/files.h"
 #include "support/integers.h"
 
 #include <errno.h>
@@ -12,13 +13,7 @@ static KilnStatus no_memory(void) {
 }
 
 static KilnStatus write_at(int file, const char *data, size_t size, size_t place) {
-  for (size_t done = 0; done < size;) {
-    ssize_t count = pwrite(file, data + done, size - done, (off_t)(place + done));
-    if (count < 0)
-      return no_memory();
-    done += (size_t)count;
-  }
-  return KILN_OK;
+  return kiln_write_at(file, data, size, place) ? KILN_OK : no_memory();
 }
 
 KilnStatus kiln_job_append(int file, KilnJobHeader *header, const void *data, size_t size,

@@ -95,3 +95,21 @@ void kiln_parse_flags(const KilnTool *tool, int argc, char **argv) {
   free(options);
   kiln_check_usage(tool, status);
 }
+
+void kiln_split_words(KilnWords *words) {
+  KilnWords parts = {0};
+  KILN_EACH (word, *words)
+    for (char *part = strtok((char *)*word, ","); part; part = strtok(NULL, ","))
+      KILN_APPEND(parts, part);
+  KILN_APPEND(parts, NULL);
+  free(words->items);
+  *words = parts;
+}
+
+KilnStatus kiln_parse_seconds(const char *flag, const char *text, double *out_seconds) {
+  char *end = "";
+  *out_seconds = text ? strtod(text, &end) : 0;
+  return !text || (!*end && *out_seconds > 0 && *out_seconds <= 1e9)
+             ? KILN_OK
+             : kiln_error("--%s takes a positive number of seconds, not '%s'", flag, text);
+}

@@ -34,4 +34,10 @@ void kiln_parse_flags(const KilnTool *tool, int argc, char **argv);
 // If `status` is an error, prints it and exits with status 2.
 void kiln_check_usage(const KilnTool *tool, KilnStatus status);
 
+// Cuts each word at its commas, and ends the list with NULL.
+void kiln_split_words(KilnWords *words);
+
+// Gives 0 if `text` is NULL.
+KilnStatus kiln_parse_seconds(const char *flag, const char *text, double *out_seconds);
+
 #endif

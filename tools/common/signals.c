@@ -1,5 +1,6 @@
 #include "common/signals.h"
 
+#include "common/flags.h"
 #include "support/clock.h"
 #include "support/files.h"
 #include "support/memory.h"
@@ -80,10 +81,8 @@ static void *wait_for_deadline(void *unused) {
 }
 
 KilnStatus kiln_set_timeout(const char *seconds) {
-  char *end;
-  double limit = strtod(seconds, &end);
-  if (*end || !(limit > 0 && limit <= 1e9))
-    return kiln_error("--timeout takes a positive number of seconds, not '%s'", seconds);
+  double limit;
+  KILN_TRY(kiln_parse_seconds("timeout", seconds, &limit));
   timeout_text = seconds;
   double at = kiln_now() + limit;
   deadline = (struct timespec){(time_t)at, (long)(1e9 * (at - (double)(time_t)at))};

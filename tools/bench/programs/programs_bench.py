@@ -122,9 +122,8 @@ def time_streams(torch: Any) -> None:
         for function, inputs, expected, arrays in stream_cases(side, element):
             report = kiln(source, function, inputs, expected, "--map-loops", "--atol=0")
             rate = arrays * side**2 * int(element[1:]) / 8 / report["seconds"]
-            print(
-                f"{function}, {side} x {side} {element}: {rate / 1e9:.0f} GB/s, {rate / copy_rate:.0%} of copy"
-            )
+            name = f"{function}, {side} x {side} {element}"
+            print(f"{name}: {rate / 1e9:.0f} GB/s, {rate / copy_rate:.0%} of copy", flush=True)
 
 
 def model_source(tokens: int, width: int, hidden: int, heads: int) -> str:
