@@ -39,6 +39,8 @@ WIDER = {
     "bf16": ["f32"],
 }
 
+MOST_STRETCHED_ELEMENTS = 2**23  # Of any type, these fit one of lavapipe's buffers.
+
 
 class LinalgProgram(TensorOps):
     def __init__(self, seed):
@@ -76,6 +78,8 @@ class LinalgProgram(TensorOps):
                 (f"{loop} floordiv 3", (size + 2) // 3),
                 ("0", 1),
             )
+            if math.prod(shape) > MOST_STRETCHED_ELEMENTS:
+                own[at], shape[at] = loop, size
         return self.operand(self.element(), shape), own
 
     def generic(self):
