@@ -14,6 +14,7 @@ from gpu_records import TYPES, Product
 GGML_TYPES = {"f16": 1, "bf16": 30}
 GGML_PREC_F32 = 10
 FEWEST_REPEATS, MOST_REPEATS = 40, 400
+PACER_SIDE, RAMP_SECONDS = 2048, 0.35
 
 
 class InitParams(Structure):
@@ -75,12 +76,25 @@ class Ggml:
         self.backend = ggml.backend_vk_init(0)
         description = ggml.backend_dev_description(ggml.backend_get_device(self.backend))
         self.device: str = description.decode()
+        # It lasts as long as the process.
+        context = ggml.init(InitParams(1 << 20, None, True))
+        square = ggml.new_tensor_3d(context, GGML_TYPES["f16"], PACER_SIDE, PACER_SIDE, 1)
+        node = ggml.mul_mat(context, square, square)
+        ggml.backend_buffer_clear(self.allocate(context), 0)
+        self.pacer, _ = self.repeat(context, node)
+
+    def allocate(self, context: int) -> int:
+        buffer: int = self.ggml.backend_alloc_ctx_tensors(context, self.backend)
+        if not buffer:
+            raise RuntimeError("out of device memory")
+        return buffer
 
     def compute(self, graph: int) -> None:
         if self.ggml.backend_graph_compute(self.backend, graph) != 0:
             raise RuntimeError("the graph failed")
 
-    def time_node(self, context: int, node: int) -> float:
+    def repeat(self, context: int, node: int) -> tuple[int, int]:
+        """Gives a graph, and how often the node is in it."""
         graph = self.ggml.new_graph_custom(context, MOST_REPEATS + 8, False)
         self.ggml.build_forward_expand(graph, node)
         self.compute(graph)  # This one compiles the pipeline.
@@ -89,6 +103,14 @@ class Ggml:
         repeats = max(1, int(min(max(0.04 / once, FEWEST_REPEATS), MOST_REPEATS, 1 / once)))
         for _ in range(repeats - 1):
             self.ggml.graph_add_node(graph, node)
+        return graph, repeats
+
+    def time_node(self, context: int, node: int) -> float:
+        graph, repeats = self.repeat(context, node)
+        # The card lowers its clocks while ggml compiles, and short kernels don't raise them.
+        start = time.perf_counter()
+        while time.perf_counter() - start < RAMP_SECONDS:
+            self.compute(self.pacer)
         return best_wall_seconds(lambda: self.compute(graph)) / repeats
 
     def multiply(self, product: Product, a: Array, b: Array) -> tuple[Array, float]:
@@ -103,9 +125,7 @@ class Ggml:
             ggml.mul_mat_set_prec(node, GGML_PREC_F32)
             if not ggml.backend_supports_op(self.backend, node):
                 raise RuntimeError("not supported on this device")
-            buffer = ggml.backend_alloc_ctx_tensors(context, self.backend)
-            if not buffer:
-                raise RuntimeError("out of device memory")
+            buffer = self.allocate(context)
             cleanup.callback(ggml.backend_buffer_free, buffer)
             ggml.backend_buffer_clear(buffer, 0)
             result = np.full(result_shape(product), np.nan, np.float32)
