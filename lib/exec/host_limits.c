@@ -68,6 +68,9 @@ static KilnStatus check_op(MlirOperation op, void *stack_bytes) {
   }
   const char *callee =
       kiln_attr_text(kiln_attr(op, kiln_op_is(op, "llvm.call") ? "callee" : "intrin"));
+  // They need a pass that the JIT doesn't run.
+  if (kiln_op_is(op, "llvm.intr.matrix.*") || strncmp(callee, "llvm.matrix.", 12) == 0)
+    return kiln_op_error(op, "LLVM's matrix intrinsics are not supported; use vector.contract");
   if (kiln_op_is(op, "vector.vscale|llvm.intr.vscale") || is_foreign_intrinsic(callee))
     return kiln_op_error(op, "'%s' is for another kind of processor",
                          *callee ? callee : kiln_op_name(op));
@@ -86,8 +89,8 @@ KilnStatus kiln_check_host_limits(MlirOperation module) {
     if (vector.ptr)
       return kiln_op_error(vector, "a vector in host code has a fixed size of at most %d elements",
                            LARGEST_VECTOR);
-    KILN_TRY(kiln_rewrite_each(op, "memref.alloca|vector.vscale|llvm.intr.vscale|llvm.call*",
-                               check_op, &stack_bytes));
+    KILN_TRY(kiln_rewrite_each(op, "memref.alloca|vector.vscale|llvm.intr.*|llvm.call*", check_op,
+                               &stack_bytes));
   }
   return KILN_OK;
 }

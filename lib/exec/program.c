@@ -15,7 +15,7 @@ static KilnStatus find_entry(KilnModule *module, MlirOperation *out_function) {
   KILN_EACH (function, functions) {
     if (!kiln_body(*function).ptr || kiln_parent(*function, "gpu.module").ptr)
       continue;
-    if (strcmp(kiln_symbol_name(*function), entry) == 0)
+    if (kiln_goes_by(*function, entry))
       *out_function = *function;
     else if (listed < 8)
       fprintf(others.file, "%s @%s", listed++ ? "," : "; choose with -e from",
@@ -126,6 +126,7 @@ static KilnStatus compile(KilnProgram *program) {
   KILN_TRY(kiln_ir_verify(ir, module->op));
   KILN_TRY(check_calls(module));
   note_runtime_calls(program);
+  KILN_TRY(find_entry(module, &function));
 
   int level = module->options.opt_level ? module->options.opt_level - 1 : has_loops ? 2 : 0;
   program->engine =
@@ -134,7 +135,7 @@ static KilnStatus compile(KilnProgram *program) {
     return kiln_ir_take_errors(ir, "LLVM cannot compile the host code");
   register_symbols(program);
   program->entry = (void (*)(void **))mlirExecutionEngineLookupPacked(
-      program->engine, kiln_string(module->environment.entry));
+      program->engine, kiln_string(kiln_symbol_name(function)));
   if (!program->entry)
     return kiln_error("LLVM cannot link the host code");
   KILN_TRY(connect_device(program));

@@ -3,6 +3,7 @@
 
 #include "support/hash.h"
 #include "support/text.h"
+#include "support/words.h"
 
 #include <inttypes.h>
 
@@ -83,20 +84,8 @@ static KilnStatus read_knob(MlirOperation op, void *user) {
 
 KilnStatus kiln_schedule_knob_find_value(const KilnScheduleKnob *knob, const char *text,
                                          size_t *out_index) {
-  for (size_t i = 0; i < knob->values.count; i++) {
-    if (strcmp(knob->values.items[i], text) == 0) {
-      *out_index = i;
-      return KILN_OK;
-    }
-  }
-  KilnText known;
-  kiln_text_open(&known);
-  KILN_EACH (value, knob->values)
-    fprintf(known.file, "%s %s", value == knob->values.items ? "" : ",", *value);
-  char *list = kiln_text_close(&known);
-  KilnStatus status = kiln_error("%s cannot be '%s'; it takes%s", knob->name, text, list);
-  free(list);
-  return status;
+  return kiln_find_word(knob->name, (const char *const *)knob->values.items, knob->values.count,
+                        text, out_index);
 }
 
 static KilnStatus choose(void *user, const char *name, char *value) {

@@ -69,6 +69,13 @@ MlirOperation kiln_find_type(MlirOperation root, bool (*matches)(MlirType type))
 // Gives the op's one result to `value`'s and erases the op.
 void kiln_replace(MlirOperation op, MlirValue value);
 
+// These two create lists.
+KilnValueList kiln_results_of(MlirOperation op);
+KilnValueList kiln_operands_of(MlirOperation op);
+
+// As kiln_replace, with a value for each result. Frees the list.
+void kiln_replace_results(MlirOperation op, KilnValueList values);
+
 // Moves all of a block's ops but its terminator to just before `anchor`.
 void kiln_move_body(MlirBlock block, MlirOperation anchor);
 

@@ -131,6 +131,27 @@ void kiln_replace(MlirOperation op, MlirValue value) {
   mlirOperationDestroy(op);
 }
 
+KilnValueList kiln_results_of(MlirOperation op) {
+  KilnValueList results = {0};
+  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
+    KILN_APPEND(results, mlirOperationGetResult(op, i));
+  return results;
+}
+
+KilnValueList kiln_operands_of(MlirOperation op) {
+  KilnValueList operands = {0};
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
+    KILN_APPEND(operands, kiln_operand(op, i));
+  return operands;
+}
+
+void kiln_replace_results(MlirOperation op, KilnValueList values) {
+  for (size_t i = 0; i < values.count; i++)
+    mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, (intptr_t)i), values.items[i]);
+  mlirOperationDestroy(op);
+  free(values.items);
+}
+
 void kiln_move_body(MlirBlock block, MlirOperation anchor) {
   KILN_EACH_OP (op, block)
     if (op_next.ptr)

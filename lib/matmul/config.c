@@ -3,6 +3,7 @@
 #include "support/arguments.h"
 #include "support/memory.h"
 #include "support/text.h"
+#include "support/words.h"
 
 #include <inttypes.h>
 
@@ -67,13 +68,6 @@ const KilnKnob kiln_knobs[] = {
     {0},
 };
 
-static KilnStatus error_listing(KilnText *text) {
-  char *message = kiln_text_close(text);
-  KilnStatus status = kiln_error("%s", message);
-  free(message);
-  return status;
-}
-
 static KilnStatus parse_value(const KilnKnob *knob, const char *value, int64_t *out_number) {
   if (!knob->words) {
     char *end;
@@ -82,14 +76,10 @@ static KilnStatus parse_value(const KilnKnob *knob, const char *value, int64_t *
       return kiln_error("%s takes 1 to %" PRId64 ", not '%s'", knob->name, knob->limit, value);
     return KILN_OK;
   }
-  for (*out_number = 1; *out_number <= knob->limit; ++*out_number)
-    if (strcmp(value, knob->words[*out_number - 1]) == 0)
-      return KILN_OK;
-  KilnText text;
-  fprintf(kiln_text_open(&text), "%s cannot be '%s'; it takes", knob->name, value);
-  for (int64_t i = 0; i < knob->limit; i++)
-    fprintf(text.file, "%s %s", i ? "," : "", knob->words[i]);
-  return error_listing(&text);
+  size_t place;
+  KILN_TRY(kiln_find_word(knob->name, knob->words, (size_t)knob->limit, value, &place));
+  *out_number = (int64_t)place + 1;
+  return KILN_OK;
 }
 
 KilnStatus kiln_knob_find(const char *name, const KilnKnob **out_knob) {
@@ -102,7 +92,10 @@ KilnStatus kiln_knob_find(const char *name, const KilnKnob **out_knob) {
   fprintf(kiln_text_open(&text), "there is no knob '%s'; the knobs are", name);
   for (const KilnKnob *knob = kiln_knobs; knob->name; knob++)
     fprintf(text.file, "%s %s", knob == kiln_knobs ? "" : ",", knob->name);
-  return error_listing(&text);
+  char *message = kiln_text_close(&text);
+  KilnStatus status = kiln_error("%s", message);
+  free(message);
+  return status;
 }
 
 KilnStatus kiln_config_set(KilnConfig *config, const char *name, const char *value) {

@@ -6,20 +6,6 @@
 
 #include "ir/arith.h"
 
-static KilnValueList results_of(MlirOperation op) {
-  KilnValueList results = {0};
-  for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
-    KILN_APPEND(results, mlirOperationGetResult(op, i));
-  return results;
-}
-
-static void replace_results(MlirOperation op, KilnValueList values) {
-  for (size_t i = 0; i < values.count; i++)
-    mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, (intptr_t)i), values.items[i]);
-  mlirOperationDestroy(op);
-  free(values.items);
-}
-
 // Moves a region's ops to the builder, and gives the terminator, which stays behind.
 static MlirOperation move_region(KilnBuilder *b, MlirOperation op, intptr_t region) {
   MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region));
@@ -87,7 +73,7 @@ static KilnStatus expand_op(MlirOperation op, void *user) {
   if (mlirBlockGetNextInRegion(kiln_body(op)).ptr)
     return KILN_OK;
   KilnBuilder b = kiln_builder_before(op);
-  KilnValueList values = results_of(op);
+  KilnValueList values = kiln_results_of(op);
   if (kiln_op_is(op, "scf.index_switch")) {
     build_cases(&b, op, build_region_number(&b, op), 0, mlirOperationGetNumRegions(op), values);
   } else if (kiln_op_is(op, "scf.parallel")) {
@@ -97,7 +83,7 @@ static KilnStatus expand_op(MlirOperation op, void *user) {
   } else {
     take_region(&b, op, 0, values);
   }
-  replace_results(op, values);
+  kiln_replace_results(op, values);
   return KILN_OK;
 }
 

@@ -3,19 +3,12 @@
 //
 //   gpu.all_reduce add %x       ->  a tree of sums in workgroup memory, for any workgroup size
 //   gpu.subgroup_reduce add %x  ->  spirv.GroupNonUniformFAdd
-#include "passes/passes.h"
+#include "passes/subgroups.h"
 
 #include "ir/arith.h"
 #include "ir/memref.h"
 #include "ir/spirv.h"
 #include "support/integers.h"
-#include "support/map.h"
-
-typedef struct {
-  const KilnPassCall *call;
-  MlirOperation kernel;
-  KilnMap scratch; // Workgroup memory for each type that is reduced.
-} Lowering;
 
 static MlirValue query(KilnBuilder *b, const char *name, MlirAttribute dimension) {
   return kiln_result(kiln_build(b, name, .results = KILN_TYPES(kiln_index_type(b)),
@@ -32,36 +25,40 @@ static KilnStatus lower_global_id(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
-static KilnStatus find_scratch(Lowering *lowering, MlirType type, MlirValue *out_scratch) {
-  out_scratch->ptr = kiln_map_get(&lowering->scratch, type.ptr);
-  if (out_scratch->ptr)
-    return KILN_OK;
-  const KilnDeviceInfo *device;
-  KILN_TRY(kiln_pass_device(lowering->call, lowering->kernel, &device));
-  MlirAttribute known = kiln_attr(lowering->kernel, "known_block_size");
-  int64_t threads = known.ptr ? 1 : device->max_threads;
+MlirValue kiln_workgroup_scratch(KilnWorkgroup *workgroup, MlirType element) {
+  MlirValue scratch = {kiln_map_get(&workgroup->scratch, element.ptr)};
+  if (scratch.ptr)
+    return scratch;
+  MlirAttribute known = kiln_attr(workgroup->kernel, "known_block_size");
+  int64_t threads = known.ptr ? 1 : workgroup->device->max_threads;
   for (int dim = 0; known.ptr && dim < 3; dim++)
     threads *= mlirDenseI32ArrayGetElement(known, dim);
-  KilnBuilder top = kiln_builder_at_start(kiln_body(lowering->kernel),
-                                          mlirOperationGetLocation(lowering->kernel));
-  *out_scratch = kiln_build_alloc(&top, type, threads, true);
-  kiln_map_set(&lowering->scratch, type.ptr, out_scratch->ptr);
-  return KILN_OK;
+  KilnBuilder top = kiln_builder_at_start(kiln_body(workgroup->kernel),
+                                          mlirOperationGetLocation(workgroup->kernel));
+  scratch = kiln_build_alloc(&top, element, threads, true);
+  kiln_map_set(&workgroup->scratch, element.ptr, scratch.ptr);
+  return scratch;
 }
 
-static KilnStatus lower_all_reduce(MlirOperation op, void *lowering) {
+MlirValue kiln_build_thread_number(KilnBuilder *b, MlirValue *out_count) {
+  MlirValue thread = kiln_index(b, 0);
+  *out_count = kiln_index(b, 1);
+  for (int dim = 0; dim < 3; dim++) {
+    MlirAttribute dimension = kiln_parse_attr(b, "#gpu<dim %c>", 'x' + dim);
+    thread = kiln_add(b, thread, kiln_mul(b, query(b, "gpu.thread_id", dimension), *out_count));
+    *out_count = kiln_mul(b, *out_count, query(b, "gpu.block_dim", dimension));
+  }
+  return thread;
+}
+
+static KilnStatus lower_all_reduce(MlirOperation op, void *workgroup) {
   KilnBuilder b = kiln_builder_before(op);
-  MlirValue value = kiln_operand(op, 0), scratch;
+  MlirValue value = kiln_operand(op, 0), threads, pair[2];
   MlirType type = kiln_type_of(value);
   if (kiln_body(op).ptr && mlirBlockGetNextInRegion(kiln_body(op)).ptr)
     return kiln_op_error(op, "the body of gpu.all_reduce must be one block");
-  KILN_TRY(find_scratch(lowering, type, &scratch));
-  MlirValue thread = kiln_index(&b, 0), threads = kiln_index(&b, 1), pair[2];
-  for (int dim = 0; dim < 3; dim++) {
-    MlirAttribute dimension = kiln_parse_attr(&b, "#gpu<dim %c>", 'x' + dim);
-    thread = kiln_add(&b, thread, kiln_mul(&b, query(&b, "gpu.thread_id", dimension), threads));
-    threads = kiln_mul(&b, threads, query(&b, "gpu.block_dim", dimension));
-  }
+  MlirValue scratch = kiln_workgroup_scratch(workgroup, type);
+  MlirValue thread = kiln_build_thread_number(&b, &threads);
   kiln_build_store(&b, scratch, thread, 1, &value);
   kiln_build(&b, "gpu.barrier", .regions = 0);
   for (int64_t half = kiln_next_power_of_two(kiln_shape_count(kiln_type_of(scratch))) / 2; half;
@@ -158,19 +155,30 @@ static KilnStatus lower_rotate(MlirOperation op, void *user) {
   MlirValue lane = lane_id(&b);
   MlirValue ahead = kiln_plus(&b, lane, mlirIntegerAttrGetValueInt(kiln_attr(op, "offset")));
   mlirValueReplaceAllUsesOfWith(mlirOperationGetResult(op, 1), kiln_below(&b, lane, width));
-  kiln_replace(op, lower_elements(&b, op, kiln_rem(&b, ahead, width), shuffle_element));
+  MlirValue first = kiln_times(&b, kiln_div(&b, lane, width), width);
+  MlirValue source = kiln_add(&b, first, kiln_rem(&b, ahead, width));
+  kiln_replace(op, lower_elements(&b, op, source, shuffle_element));
   return KILN_OK;
 }
 
+static const char *const instructions[][2] = {
+    {"arith.addf", "FAdd"},       {"arith.addi", "IAdd"},     {"arith.mulf", "FMul"},
+    {"arith.muli", "IMul"},       {"arith.minsi", "SMin"},    {"arith.minui", "UMin"},
+    {"arith.maxsi", "SMax"},      {"arith.maxui", "UMax"},    {"arith.minnumf", "FMin"},
+    {"arith.maxnumf", "FMax"},    {"arith.minimumf", "FMin"}, {"arith.maximumf", "FMax"},
+    {"arith.andi", "BitwiseAnd"}, {"arith.ori", "BitwiseOr"}, {"arith.xori", "BitwiseXor"}};
+
+const char *kiln_combiner_of(MlirOperation instruction) {
+  const char *name = kiln_op_name(instruction) + strlen("spirv.GroupNonUniform");
+  for (size_t i = 0; i < KILN_COUNT(instructions); i++)
+    if (strcmp(instructions[i][1], name) == 0)
+      return instructions[i][0];
+  return NULL;
+}
+
 static MlirValue reduce_subgroup(KilnBuilder *b, const char *combiner, MlirValue value) {
-  static const char *const instructions[][2] = {
-      {"addf", "FAdd"},       {"addi", "IAdd"},     {"mulf", "FMul"},      {"muli", "IMul"},
-      {"minsi", "SMin"},      {"minui", "UMin"},    {"maxsi", "SMax"},     {"maxui", "UMax"},
-      {"minnumf", "FMin"},    {"maxnumf", "FMax"},  {"minimumf", "FMin"},  {"maximumf", "FMax"},
-      {"andi", "BitwiseAnd"}, {"ori", "BitwiseOr"}, {"xori", "BitwiseXor"}};
   size_t i = 0;
-  while (i + 1 < KILN_COUNT(instructions) &&
-         strcmp(instructions[i][0], combiner + strlen("arith.")) != 0)
+  while (i + 1 < KILN_COUNT(instructions) && strcmp(instructions[i][0], combiner) != 0)
     i++;
   char *name = kiln_format("spirv.GroupNonUniform%s", instructions[i][1]);
   MlirOperation op = kiln_build(
@@ -227,14 +235,22 @@ static KilnStatus lower_broadcast(MlirOperation op, void *user) {
 }
 
 static KilnStatus lower_kernel(MlirOperation kernel, void *call) {
-  Lowering lowering = {call, kernel};
   KILN_TRY(kiln_rewrite_each(kernel, "gpu.global_id", lower_global_id, NULL));
+  MlirOperation first = kiln_find(kernel, KILN_SUBGROUP_OPS "|gpu.all_reduce");
+  if (!first.ptr)
+    return KILN_OK;
+  KilnWorkgroup workgroup = {.kernel = kernel};
+  MlirValue size;
+  KILN_TRY(kiln_pass_device(call, first, &workgroup.device));
+  KILN_TRY(kiln_settle_subgroup_size(call, &workgroup, &size));
   KILN_TRY(kiln_rewrite_each(kernel, "gpu.shuffle", lower_shuffle, NULL));
   KILN_TRY(kiln_rewrite_each(kernel, "gpu.rotate", lower_rotate, NULL));
   KILN_TRY(kiln_rewrite_each(kernel, "gpu.subgroup_broadcast", lower_broadcast, NULL));
   KILN_TRY(kiln_rewrite_each(kernel, "gpu.subgroup_reduce", lower_subgroup_reduce, NULL));
-  KilnStatus status = kiln_rewrite_each(kernel, "gpu.all_reduce", lower_all_reduce, &lowering);
-  kiln_map_clear(&lowering.scratch, NULL);
+  KilnStatus status = size.ptr ? kiln_emulate_subgroups(&workgroup, size) : KILN_OK;
+  if (!status)
+    status = kiln_rewrite_each(kernel, "gpu.all_reduce", lower_all_reduce, &workgroup);
+  kiln_map_clear(&workgroup.scratch, NULL);
   return status;
 }
 

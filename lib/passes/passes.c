@@ -15,6 +15,7 @@ const KilnPass kiln_passes[] = {
      kiln_prepare_module},
     {"kiln-finish-schedule", "mend the launches of a user's schedule, and use matrix units",
      kiln_finish_schedule},
+    {"kiln-lower-async", "run each async task where it is made", kiln_lower_async},
     {"kiln-lower-gpu-host-ops", "turn gpu.alloc, memcpy and tokens into memref ops",
      kiln_lower_gpu_host_ops},
     {"kiln-bufferize-host", "inline, fuse and bufferize tensor programs", kiln_bufferize_host},
@@ -60,6 +61,7 @@ const KilnPass kiln_passes[] = {
      kiln_finalize_spirv},
     {"kiln-adopt-spirv", "take up kernels that upstream has lowered", kiln_adopt_spirv},
     {"kiln-embed-kernels", "serialize kernels into globals", kiln_embed_kernels},
+    {"kiln-avoid-c-names", "rename what has a name of the C library", kiln_avoid_c_names},
     {"kiln-prepare-host", "lower cf.assert and pick external functions' forms", kiln_prepare_host},
     {"kiln-check-status", "return as soon as the context holds an error", kiln_check_status},
 

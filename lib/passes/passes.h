@@ -86,6 +86,9 @@ static inline int kiln_spirv_minor(const KilnDeviceInfo *device) {
 // Whether `op` runs on the host, outside any dispatch.
 bool kiln_is_host_code(MlirOperation op);
 
+// Whether a function has this name, or had it before kiln-avoid-c-names.
+bool kiln_goes_by(MlirOperation function, const char *name);
+
 // Whether a kernel is sure to stay in bounds, and its indices within 32 bits.
 static inline bool kiln_is_trusted(MlirOperation kernel) {
   return kiln_has_attr(kernel, KILN_GENERATED) && !kiln_has_attr(kernel, KILN_USER_INDICES);
@@ -117,6 +120,7 @@ KilnStatus kiln_lift_contractions(const KilnPassCall *call);
 KilnStatus kiln_apply_schedule(const KilnPassCall *call);
 KilnStatus kiln_fuse_rows(const KilnPassCall *call);
 KilnStatus kiln_lower_dispatches(const KilnPassCall *call);
+KilnStatus kiln_lower_async(const KilnPassCall *call);
 KilnStatus kiln_lower_gpu_host_ops(const KilnPassCall *call);
 KilnStatus kiln_split_kernels(const KilnPassCall *call);
 KilnStatus kiln_lower_device_prints(const KilnPassCall *call);
@@ -140,6 +144,7 @@ KilnStatus kiln_extract_bit_fields(const KilnPassCall *call);
 KilnStatus kiln_finalize_spirv(const KilnPassCall *call);
 KilnStatus kiln_adopt_spirv(const KilnPassCall *call);
 KilnStatus kiln_embed_kernels(const KilnPassCall *call);
+KilnStatus kiln_avoid_c_names(const KilnPassCall *call);
 KilnStatus kiln_prepare_host(const KilnPassCall *call);
 KilnStatus kiln_check_status(const KilnPassCall *call);
 

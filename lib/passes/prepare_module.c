@@ -96,7 +96,7 @@ KilnStatus kiln_prepare_module(const KilnPassCall *call) {
     // A shared library may call back a function that has a C interface.
     if (entry && !kiln_has_attr(function, "llvm.emit_c_interface"))
       kiln_set_attr(function, "sym_visibility", kiln_text_attr(&b, "private"));
-    if (entry && strcmp(kiln_symbol_name(function), entry) == 0)
+    if (entry && kiln_goes_by(function, entry))
       kiln_remove_attr(function, "sym_visibility");
     if (strcmp(kiln_attr_text(kiln_attr(function, "sym_visibility")), "private") != 0)
       protect_tensor_arguments(function);

@@ -63,6 +63,7 @@ KilnStatus kiln_bufferize_host(const KilnPassCall *call) {
 KilnStatus kiln_stage_linalg(const KilnPassCall *call) {
   KilnPassEnvironment *environment = call->environment;
   KILN_TRY(kiln_run_passes(call, "kiln-prepare-module"));
+  KILN_TRY(kiln_run_passes_for(call, "async.*", "kiln-lower-async"));
   KILN_TRY(kiln_run_passes_for(
       call, "tosa.*",
       "func.func(tosa-optional-decompositions,canonicalize,tosa-make-broadcastable,"
@@ -175,8 +176,12 @@ static bool is_vector(MlirType type) {
 }
 
 KilnStatus kiln_stage_llvm(const KilnPassCall *call) {
-  KILN_TRY(kiln_run_passes(call, "kiln-embed-kernels,kiln-prepare-host"));
+  KILN_TRY(kiln_run_passes(call, "kiln-embed-kernels,kiln-avoid-c-names,kiln-prepare-host"));
   KILN_TRY(kiln_run_passes_for(call, "linalg.*", "convert-linalg-to-loops"));
+  if (kiln_find(call->root, "vector.scan").ptr)
+    KILN_TRY(kiln_ir_transform_with(call->environment->pipeline.ir, call->root,
+                                    "transform.apply_patterns to %root {\n"
+                                    "transform.apply_patterns.vector.lower_scan } : !op"));
   KILN_TRY(kiln_run_passes_for(call, "vector.*",
                                "func.func(lower-vector-mask,lower-vector-multi-reduction),"
                                "convert-vector-to-scf"));
