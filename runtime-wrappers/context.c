@@ -166,6 +166,11 @@ void kiln_context_fail(KilnContext *context, const char *location, const char *m
   kiln_context_record(context, kiln_located_error("%s: error: %s", location, message));
 }
 
+void kiln_context_fail_with(KilnContext *context, const char *location, const char *message,
+                            int64_t first, int64_t second) {
+  kiln_context_record(context, kiln_format_failure(location, message, first, second));
+}
+
 void kiln_context_print_log(KilnContext *context, uint32_t *log, const char *formats) {
   kiln_context_record(context, kiln_device_log_print(log, formats));
 }

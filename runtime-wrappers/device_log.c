@@ -76,6 +76,13 @@ static KilnStatus take_entry(const Format *format, const uint32_t *words) {
   return status;
 }
 
+KilnStatus kiln_format_failure(const char *location, const char *format, int64_t first,
+                               int64_t second) {
+  uint32_t words[4];
+  memcpy(words, (int64_t[]){first, second}, sizeof words);
+  return take_entry(&(Format){location, "!ii", format}, words);
+}
+
 KilnStatus kiln_device_log_print(const uint32_t *log, const char *formats) {
   KILN_LIST(Format) table = {0};
   for (const char *next = formats; *next; next = next_string(next_string(next_string(next))))

@@ -8,4 +8,8 @@
 
 KilnStatus kiln_device_log_print(const uint32_t *log, const char *formats);
 
+// The error that a kernel would give for such a format and numbers.
+KilnStatus kiln_format_failure(const char *location, const char *format, int64_t first,
+                               int64_t second);
+
 #endif

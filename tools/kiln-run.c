@@ -43,8 +43,7 @@ static const KilnFlag flags[] = {
     {"schedule", "FILE", "a transform script to use instead of Kiln's plan",
      .text = &options.schedule},
     {"map-loops", NULL, "run parallel loop nests on the device", .on = &options.map_loops},
-    {"check-bounds", NULL, "fail if a kernel's subscript is out of bounds",
-     .on = &options.check_bounds},
+    {"check-bounds", NULL, "fail if a subscript is out of bounds", .on = &options.check_bounds},
     {"verify-against", "cpu", "compare with the file as written, run on the CPU", .text = &against},
     {"config", "KNOB=VALUE,...", "fix knobs of every contraction", .text = &config},
     {"db", "FILE", "the tuning database whose winners are used, or none",
@@ -83,8 +82,6 @@ static KilnStatus read_flags(void) {
   KILN_TRY(kiln_target_settle(&target));
   if (options.map_loops && target.is_cpu)
     return kiln_error("--map-loops is for --target=vulkan");
-  if (options.check_bounds && target.is_cpu)
-    return kiln_error("--check-bounds is for --target=vulkan");
   if (against && strcmp(against, "cpu") != 0)
     return kiln_error("--verify-against takes cpu, not '%s'", against);
   const char *result = result_flags.entry_point_result;

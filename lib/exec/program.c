@@ -103,6 +103,11 @@ static bool calls_foreign_code(MlirOperation module) {
   return false;
 }
 
+static bool is_mask_of_one(MlirType type) {
+  return mlirTypeIsAVector(type) && kiln_shape_count(type) == 1 &&
+         kiln_type_bits(kiln_element_type(type)) == 1;
+}
+
 static KilnStatus compile(KilnProgram *program) {
   KilnModule *module = program->module;
   KILN_TRY(kiln_module_check_usable(module));
@@ -129,6 +134,9 @@ static KilnStatus compile(KilnProgram *program) {
   KILN_TRY(find_entry(module, &function));
 
   int level = module->options.opt_level ? module->options.opt_level - 1 : has_loops ? 2 : 0;
+  // With AVX-512, LLVM's quick instruction selector aborts on passing such a mask.
+  if (!level && kiln_find_type(module->op, is_mask_of_one).ptr)
+    level = 1;
   program->engine =
       mlirExecutionEngineCreate(mlirModuleFromOperation(module->op), level, 0, NULL, false, false);
   if (mlirExecutionEngineIsNull(program->engine))

@@ -1,5 +1,6 @@
 #include "ir/arith.h"
 
+#include "ir/retype.h"
 #include "support/integers.h"
 
 MlirValue kiln_constant(KilnBuilder *b, MlirAttribute value) {
@@ -191,14 +192,15 @@ const char *kiln_predicate_of(MlirOperation comparison) {
 }
 
 MlirValue kiln_compare(KilnBuilder *b, const char *predicate, MlirValue x, MlirValue y) {
-  bool is_float = mlirTypeIsAFloat(kiln_type_of(x));
+  bool is_float = mlirTypeIsAFloat(kiln_element_type(kiln_type_of(x)));
   const char *const *names = predicates_for(x);
   int64_t number = 0;
   while (names[number] && strcmp(names[number], predicate) != 0)
     number++;
-  return kiln_result(kiln_build(b, is_float ? "arith.cmpf" : "arith.cmpi", KILN_VALUES(x, y),
-                                KILN_TYPES(kiln_int_type(b, 1)),
-                                KILN_ATTRS({"predicate", kiln_int_attr(b, 64, number)})));
+  return kiln_result(
+      kiln_build(b, is_float ? "arith.cmpf" : "arith.cmpi", KILN_VALUES(x, y),
+                 KILN_TYPES(kiln_type_with_element(kiln_type_of(x), kiln_int_type(b, 1))),
+                 KILN_ATTRS({"predicate", kiln_int_attr(b, 64, number)})));
 }
 
 MlirValue kiln_and(KilnBuilder *b, MlirValue x, MlirValue y) {

@@ -146,6 +146,24 @@ static const struct {
     {"arith.minsi", SIGNED_MOST},
 };
 
+static MlirWalkResult note_effect(MlirOperation op, void *user) {
+  KilnBodyEffect *effect = user;
+  bool touches = kiln_op_is(op, "gpu.printf|vector.print");
+  for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
+    touches |= kiln_type_is_memref(kiln_type_of(kiln_operand(op, i)));
+  if (touches && *effect != KILN_BODY_WRITES)
+    *effect = kiln_op_is(op, "memref.load|memref.dim|affine.load|vector.load") ? KILN_BODY_READS
+                                                                               : KILN_BODY_WRITES;
+  return MlirWalkResultAdvance;
+}
+
+KilnBodyEffect kiln_linalg_effect(MlirOperation op) {
+  KilnBodyEffect effect = KILN_BODY_PURE;
+  KILN_EACH_OP (inner, kiln_body(op))
+    mlirOperationWalk(inner, note_effect, &effect, MlirWalkPreOrder);
+  return effect;
+}
+
 MlirOperation kiln_linalg_combiner(MlirOperation op, int output) {
   MlirBlock body = kiln_body(op);
   int operand = kiln_linalg_input_count(op) + output;
@@ -155,7 +173,7 @@ MlirOperation kiln_linalg_combiner(MlirOperation op, int output) {
     MlirOperation user = mlirOpOperandGetOwner(mlirValueGetFirstUse(old));
     for (size_t i = 0; kiln_use_count(old) == 1 && i < KILN_COUNT(combiners); i++)
       if (user.ptr == kiln_definer(yielded).ptr && kiln_op_is(user, combiners[i].name))
-        return user;
+        return kiln_linalg_effect(op) == KILN_BODY_WRITES ? (MlirOperation){NULL} : user;
   }
   return (MlirOperation){NULL};
 }

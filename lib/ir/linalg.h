@@ -33,6 +33,10 @@ bool kiln_linalg_covers(MlirOperation op, int operand);
 // Whether the body looks at the operand's elements.
 bool kiln_linalg_reads(MlirOperation op, int operand);
 
+// What the body does with memory other than through the op's operands. Printing counts as writing.
+typedef enum { KILN_BODY_PURE, KILN_BODY_READS, KILN_BODY_WRITES } KilnBodyEffect;
+KilnBodyEffect kiln_linalg_effect(MlirOperation op);
+
 // The loop that a map's result is, or -1 if it is anything else.
 int kiln_map_loop(MlirAffineMap map, int result);
 

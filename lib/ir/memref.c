@@ -168,6 +168,29 @@ MlirValue kiln_build_address(KilnBuilder *b, MlirValue memref, MlirValue offset)
                         kiln_build_base_address(b, memref));
 }
 
+MlirValue kiln_build_size(KilnBuilder *b, MlirValue shaped, int64_t dim) {
+  MlirType type = kiln_type_of(shaped);
+  if (mlirShapedTypeHasRank(type) && !mlirShapedTypeIsDynamicDim(type, dim))
+    return kiln_index(b, mlirShapedTypeGetDimSize(type, dim));
+  if (kiln_op_is(kiln_definer(shaped), "memref.alloc")) {
+    intptr_t operand = 0;
+    for (int64_t earlier = 0; earlier < dim; earlier++)
+      operand += mlirShapedTypeIsDynamicDim(type, earlier);
+    return kiln_operand(kiln_definer(shaped), operand);
+  }
+  return kiln_value(b, mlirTypeIsATensor(type) ? "tensor.dim" : "memref.dim", kiln_index_type(b),
+                    shaped, kiln_index(b, dim));
+}
+
+MlirValue kiln_build_expanded_size(KilnBuilder *b, MlirOperation op, int64_t dim) {
+  MlirAttribute sizes = kiln_attr(op, "static_output_shape");
+  intptr_t operand = 1;
+  for (int64_t earlier = 0; earlier < dim; earlier++)
+    operand += mlirDenseI64ArrayGetElement(sizes, earlier) == KILN_DYNAMIC;
+  int64_t size = mlirDenseI64ArrayGetElement(sizes, dim);
+  return size == KILN_DYNAMIC ? kiln_operand(op, operand) : kiln_index(b, size);
+}
+
 MlirValue kiln_build_alloc_like(KilnBuilder *b, MlirValue shaped, MlirType element) {
   MlirType like = kiln_type_of(shaped);
   int64_t sizes[KILN_MAX_RANK];
@@ -176,8 +199,7 @@ MlirValue kiln_build_alloc_like(KilnBuilder *b, MlirValue shaped, MlirType eleme
   for (int dim = 0; dim < mlirShapedTypeGetRank(like); dim++) {
     sizes[dim] = mlirShapedTypeGetDimSize(like, dim);
     if (sizes[dim] == KILN_DYNAMIC)
-      dynamic[count++] = kiln_value(b, mlirTypeIsATensor(like) ? "tensor.dim" : "memref.dim",
-                                    kiln_index_type(b), shaped, kiln_index(b, dim));
+      dynamic[count++] = kiln_build_size(b, shaped, dim);
   }
   MlirType type = mlirMemRefTypeContiguousGet(element, mlirShapedTypeGetRank(like), sizes,
                                               mlirAttributeGetNull());

@@ -63,6 +63,12 @@ MlirValue kiln_build_base_address(KilnBuilder *b, MlirValue memref);
 // The address of the element `offset` elements from that base.
 MlirValue kiln_build_address(KilnBuilder *b, MlirValue memref, MlirValue offset);
 
+// The size of a dimension of a memref or tensor.
+MlirValue kiln_build_size(KilnBuilder *b, MlirValue shaped, int64_t dim);
+
+// The size that a memref.expand_shape states for a dimension of its result.
+MlirValue kiln_build_expanded_size(KilnBuilder *b, MlirOperation op, int64_t dim);
+
 // Allocates a plain memref with the shape of a memref or a tensor.
 MlirValue kiln_build_alloc_like(KilnBuilder *b, MlirValue shaped, MlirType element);
 

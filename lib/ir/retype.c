@@ -63,6 +63,20 @@ MlirType kiln_memref_like(MlirType type, MlirType element, MlirAttribute space) 
   return type;
 }
 
+MlirType kiln_type_with_element(MlirType type, MlirType element) {
+  if (!mlirTypeIsAShaped(type))
+    return element;
+  if (!mlirShapedTypeHasRank(type))
+    return mlirUnrankedTensorTypeGet(element);
+  int64_t *sizes = create_sizes(type);
+  intptr_t rank = mlirShapedTypeGetRank(type);
+  type = mlirTypeIsAVector(type)
+             ? mlirVectorTypeGet(rank, sizes, element)
+             : mlirRankedTensorTypeGet(rank, sizes, element, mlirRankedTensorTypeGetEncoding(type));
+  free(sizes);
+  return type;
+}
+
 MlirType kiln_signless_type(MlirType type) {
   if (mlirTypeIsAInteger(type))
     return mlirIntegerTypeGet(mlirTypeGetContext(type), mlirIntegerTypeGetWidth(type));
@@ -73,8 +87,5 @@ MlirType kiln_signless_type(MlirType type) {
     return type;
   if (mlirTypeIsAMemRef(type))
     return kiln_memref_like(type, element, mlirMemRefTypeGetMemorySpace(type));
-  int64_t *sizes = create_sizes(type);
-  type = mlirVectorTypeGet(mlirShapedTypeGetRank(type), sizes, element);
-  free(sizes);
-  return type;
+  return kiln_type_with_element(type, element);
 }

@@ -10,6 +10,9 @@ void kiln_retype(MlirOperation root, MlirType (*map)(MlirType type));
 // A ranked memref type with the sizes and layout of `type`.
 MlirType kiln_memref_like(MlirType type, MlirType element, MlirAttribute space);
 
+// The scalar, vector or tensor type with the shape of `type`.
+MlirType kiln_type_with_element(MlirType type, MlirType element);
+
 // The scalar, vector or ranked memref type whose integers have no signedness.
 MlirType kiln_signless_type(MlirType type);
 

@@ -75,7 +75,7 @@ bool kiln_linalg_is_selection(MlirOperation op, KilnSelection *out_selection) {
   int outputs = (int)mlirOperationGetNumOperands(yield), first = 0;
   while (first < outputs && !kiln_op_is(kiln_definer(kiln_operand(yield, first)), "arith.select"))
     first++;
-  if (first == outputs)
+  if (first == outputs || kiln_linalg_effect(op) == KILN_BODY_WRITES)
     return false;
   MlirOperation model = kiln_definer(kiln_operand(yield, first));
   MlirValue condition = kiln_operand(model, 0);

@@ -1,26 +1,35 @@
-// kiln-check-bounds: makes a kernel report each subscript that is outside its dimension.
+// kiln-check-bounds: reports each subscript that is outside its dimension.
 //
 //   memref.load %m[%i]  ->  scf.if %i >= dim(%m, 0) { gpu.printf "index %ld ..." {kiln.fails} }
 //                           memref.load %m[%i]
-#include "passes/passes.h"
+#include "passes/checks.h"
 
 #include "ir/arith.h"
 #include "ir/memref.h"
 
-static MlirValue size_of(KilnBuilder *b, MlirValue memref, int dim) {
-  return kiln_value(b, "memref.dim", kiln_index_type(b), memref, kiln_index(b, dim));
+void kiln_build_failure(KilnBuilder *b, MlirValue fails, MlirValue first, MlirValue second,
+                        const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  char *text = kiln_format_list(format, arguments);
+  va_end(arguments);
+  kiln_begin_if(b, fails);
+  kiln_set_flag(mlirBlockGetParentOperation(b->block), KILN_FAILS);
+  kiln_set_flag(kiln_build(b, "gpu.printf", KILN_VALUES(first, second),
+                           .attrs = KILN_ATTRS({"format", kiln_text_attr(b, text)})),
+                KILN_FAILS);
+  kiln_end_if(b, fails);
+  free(text);
 }
 
 // A null `applies` is true.
 static void check(KilnBuilder *b, MlirValue applies, MlirValue index, int dim, MlirValue size) {
-  MlirValue outside = kiln_and(b, applies, kiln_compare(b, "uge", index, size));
-  char *text = kiln_format("index %%ld is out of bounds for dimension %d, of size %%ld", dim);
-  kiln_begin_if(b, outside);
-  kiln_set_flag(kiln_build(b, "gpu.printf", KILN_VALUES(index, size),
-                           .attrs = KILN_ATTRS({"format", kiln_text_attr(b, text)})),
-                KILN_FAILS);
-  kiln_end_if(b, outside);
-  free(text);
+  int64_t known_index, known_size;
+  if (kiln_constant_of(index, &known_index) && kiln_constant_of(size, &known_size) &&
+      known_index >= 0 && known_index < known_size)
+    return;
+  kiln_build_failure(b, kiln_and(b, applies, kiln_compare(b, "uge", index, size)), index, size,
+                     "index %%ld is out of bounds for dimension %d, of size %%ld", dim);
 }
 
 static KilnStatus check_access(MlirOperation op, void *user) {
@@ -35,7 +44,7 @@ static KilnStatus check_access(MlirOperation op, void *user) {
           ? kiln_shape_count(moved)
           : 1;
   for (int dim = 0; dim < rank; dim++) {
-    MlirValue index = kiln_operand(op, first + 1 + dim), size = size_of(&b, memref, dim);
+    MlirValue index = kiln_operand(op, first + 1 + dim), size = kiln_build_size(&b, memref, dim);
     check(&b, (MlirValue){NULL}, index, dim, size);
     if (dim == rank - 1 && lanes > 1)
       check(&b, (MlirValue){NULL}, kiln_plus(&b, index, lanes - 1), dim, size);
@@ -66,14 +75,13 @@ static KilnStatus check_matrix(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
-static KilnStatus check_subview(MlirOperation op, void *user) {
-  (void)user;
+void kiln_check_subview(MlirOperation op) {
   static const char *const lists[] = {"static_offsets", "static_sizes", "static_strides"};
   KilnBuilder b = kiln_builder_before(op);
   MlirValue source = kiln_operand(op, 0), entries[3][KILN_MAX_RANK], has_elements = {NULL};
   int rank = (int)mlirShapedTypeGetRank(kiln_type_of(source));
   if (rank > KILN_MAX_RANK)
-    return KILN_OK;
+    return;
   for (int list = 0, operand = 1; list < 3; list++) {
     for (int dim = 0; dim < rank; dim++) {
       int64_t entry = mlirDenseI64ArrayGetElement(kiln_attr(op, lists[list]), dim);
@@ -86,10 +94,15 @@ static KilnStatus check_subview(MlirOperation op, void *user) {
         kiln_and(&b, has_elements, kiln_compare(&b, "sgt", entries[1][dim], kiln_index(&b, 0)));
   for (int dim = 0; dim < rank; dim++) {
     MlirValue reach = kiln_mul(&b, kiln_plus(&b, entries[1][dim], -1), entries[2][dim]);
-    MlirValue size = size_of(&b, source, dim);
+    MlirValue size = kiln_build_size(&b, source, dim);
     check(&b, has_elements, entries[0][dim], dim, size);
     check(&b, has_elements, kiln_add(&b, entries[0][dim], reach), dim, size);
   }
+}
+
+static KilnStatus check_subview(MlirOperation op, void *user) {
+  (void)user;
+  kiln_check_subview(op);
   return KILN_OK;
 }
 

@@ -11,6 +11,7 @@ KilnStatus kiln_stage_cpu_loops(const KilnPassCall *call) {
   MlirOperation schedule = call->environment->schedule;
   if (schedule.ptr && kiln_has_attr(schedule, KILN_SCHEDULE_ATTR))
     return kiln_op_error(schedule, "this schedule is for Vulkan kernels; drop --target=cpu");
+  KILN_TRY(kiln_run_passes(call, "kiln-check-sizes"));
   return kiln_run_passes_for(
       call, "linalg.*", "kiln-widen-sums,kiln-call-ukernels,kiln-copy-overlaps,kiln-tile-loops");
 }

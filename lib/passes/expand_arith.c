@@ -173,6 +173,10 @@ static KilnStatus expand_op(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
+KilnStatus kiln_expand_clamps(const KilnPassCall *call) {
+  return kiln_rewrite_each(call->root, "math.clampf", expand_op, NULL);
+}
+
 KilnStatus kiln_expand_arith(const KilnPassCall *call) {
   KILN_TRY(kiln_rewrite_each(call->root, "index.*", index_op_to_arith, NULL));
   KILN_TRY(kiln_rewrite_each(call->root,

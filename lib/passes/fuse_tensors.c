@@ -38,8 +38,10 @@ static bool is_on_tensors(MlirOperation op) {
   return kiln_is_structured(op) && mlirOperationGetNumResults(op) > 0;
 }
 
+// Such an op can be moved, repeated or dropped.
 static bool is_elementwise(MlirOperation op) {
-  return is_on_tensors(op) && mlirOperationGetNumResults(op) == 1 && kiln_linalg_is_parallel(op);
+  return is_on_tensors(op) && mlirOperationGetNumResults(op) == 1 && kiln_linalg_is_parallel(op) &&
+         kiln_linalg_effect(op) == KILN_BODY_PURE;
 }
 
 // A transposition, broadcast or widening, which a contraction can do as it reads.
@@ -53,14 +55,16 @@ static bool only_moves_data(MlirOperation op) {
 }
 
 // A cast with a second operand, which nothing folds, keeps a producer from fusing.
+static MlirValue build_fence(KilnBuilder *b, MlirValue tensor) {
+  MlirValue cast = kiln_value(b, "builtin.unrealized_conversion_cast", kiln_type_of(tensor), tensor,
+                              kiln_index(b, 0));
+  kiln_set_flag(kiln_definer(cast), "kiln.fence");
+  return cast;
+}
+
 static void fence(MlirOperation op, int operand) {
-  MlirValue input = kiln_operand(op, operand);
   KilnBuilder b = kiln_builder_before(op);
-  MlirOperation cast =
-      kiln_build(&b, "builtin.unrealized_conversion_cast", KILN_VALUES(input, kiln_index(&b, 0)),
-                 KILN_TYPES(kiln_type_of(input)));
-  kiln_set_flag(cast, "kiln.fence");
-  mlirOperationSetOperand(op, operand, kiln_result(cast));
+  mlirOperationSetOperand(op, operand, build_fence(&b, kiln_operand(op, operand)));
 }
 
 // Upstream would fuse any producer into a contraction, which then is one no longer. Returns whether
@@ -207,6 +211,17 @@ static void keep_partial_outputs(MlirOperation op) {
   }
 }
 
+// Upstream fuses an op whose body uses memory too, which then does so later, or more often.
+static void fence_effects(MlirOperation op) {
+  if (!is_on_tensors(op) || kiln_linalg_effect(op) == KILN_BODY_PURE)
+    return;
+  KilnBuilder b = kiln_builder_after(op);
+  for (int i = 0; i < mlirOperationGetNumResults(op); i++) {
+    MlirValue result = mlirOperationGetResult(op, i), fenced = build_fence(&b, result);
+    mlirValueReplaceAllUsesExcept(result, fenced, 1, (MlirOperation[]){kiln_definer(fenced)});
+  }
+}
+
 static void prepare_op(MlirOperation op) {
   bool is_unsigned[2];
   if (!is_on_tensors(op) || kiln_op_is(op, "linalg.fill"))
@@ -251,7 +266,8 @@ static void line_up(MlirOperation op) {
   if (!is_on_tensors(op))
     return;
   MlirOpOperand use = mlirValueGetFirstUse(kiln_result(op));
-  if (kiln_is_reorderable_reduction(op) && use.ptr && !mlirOpOperandGetNextUse(use).ptr) {
+  if (kiln_is_reorderable_reduction(op) && kiln_linalg_effect(op) == KILN_BODY_PURE && use.ptr &&
+      !mlirOpOperandGetNextUse(use).ptr) {
     MlirOperation consumer = mlirOpOperandGetOwner(use);
     if (is_elementwise(consumer) &&
         mlirBlockEqual(mlirOperationGetBlock(consumer), mlirOperationGetBlock(op)))
@@ -291,6 +307,7 @@ KilnStatus kiln_fuse_tensors(const KilnPassCall *call) {
   KILN_TRY(kiln_rewrite_each(root, "tensor.splat", splat_to_fill, NULL));
   rewrite_structured(root, stop_updating);
   rewrite_structured(root, keep_partial_outputs);
+  rewrite_structured(root, fence_effects);
   rewrite_structured(root, prepare_op);
   Limiter limiter = {call};
   KilnStatus status = kiln_rewrite_each(root, "linalg.generic", limit_fusion, &limiter);

@@ -1,11 +1,12 @@
 #include "passes/fusion_group.h"
 
-#include "ir/function.h"
+#include "passes/passes.h"
 
 // The group runs where its last op stood, so only such ops may lie between its members.
 static bool is_transparent(MlirOperation op) {
-  return kiln_op_is_view(op) || kiln_op_is(op, "memref.alloc|memref.dim|memref.get_global|arith.*|"
-                                               "affine.apply|affine.min|affine.max|index.*");
+  return kiln_op_is_view(op) || (op.ptr && kiln_has_attr(op, KILN_FAILS)) ||
+         kiln_op_is(op, "memref.alloc|memref.dim|memref.get_global|arith.*|"
+                        "affine.apply|affine.min|affine.max|index.*");
 }
 
 // The C API steps only forwards, so the op before the root is found among the output's users.
@@ -30,12 +31,7 @@ static bool can_join(MlirOperation op, MlirOperation root) {
   for (int input = 0; input < output; input++)
     if (!kiln_linalg_covers(op, input))
       return false;
-  KilnValueList captured = kiln_captured_values(op);
-  bool captures_memory = false;
-  KILN_EACH (value, captured)
-    captures_memory |= kiln_type_is_memref(kiln_type_of(*value));
-  free(captured.items);
-  return !captures_memory;
+  return kiln_linalg_effect(op) == KILN_BODY_PURE;
 }
 
 static MlirOperation find_init(MlirOperation root, MlirValue output) {

@@ -18,12 +18,6 @@ typedef struct {
   } dims[KILN_MAX_LOOPS];
 } Tiling;
 
-static MlirValue size_of(KilnBuilder *b, MlirValue tensor, int64_t dim) {
-  if (!mlirShapedTypeIsDynamicDim(kiln_type_of(tensor), dim))
-    return kiln_index(b, mlirShapedTypeGetDimSize(kiln_type_of(tensor), dim));
-  return kiln_value(b, "tensor.dim", kiln_index_type(b), tensor, kiln_index(b, dim));
-}
-
 static int rank_of(MlirValue tensor) {
   return (int)mlirShapedTypeGetRank(kiln_type_of(tensor));
 }
@@ -34,12 +28,12 @@ static Tiling read_tiling(KilnBuilder *b, MlirOperation op, MlirValue plain, Mli
   bool is_permuted = order.ptr && mlirDenseArrayGetNumElements(order);
   for (int i = 0; i < tiling.rank; i++) {
     tiling.dims[is_permuted ? mlirDenseI64ArrayGetElement(order, i) : i].outer = i;
-    tiling.dims[i].size = size_of(b, plain, i);
+    tiling.dims[i].size = kiln_build_size(b, plain, i);
   }
   for (int i = tiling.rank; i < rank_of(tiled); i++) {
     int64_t dim = mlirDenseI64ArrayGetElement(inner, i - tiling.rank);
     tiling.dims[dim].inner = i;
-    tiling.dims[dim].tile = size_of(b, tiled, i);
+    tiling.dims[dim].tile = kiln_build_size(b, tiled, i);
   }
   return tiling;
 }

@@ -20,10 +20,13 @@
 // On a kernel made from linalg. It stays in bounds, and reads a snapshot of its inputs.
 #define KILN_GENERATED "kiln.generated"
 
-// On a gpu.printf whose text is an error, which ends the run.
+// On a gpu.printf whose text is an error, which ends the run, and on the scf.if round it.
 #define KILN_FAILS "kiln.fails"
 // On a cooperative matrix's load or store: kiln_matrix_reach.
 #define KILN_REACH "kiln.reach"
+
+// On a math.fma that stands for a product and a sum, and so need not be fused.
+#define KILN_MAY_ROUND_PRODUCT "kiln.may_round_product"
 
 #define KILN_INDEX_TOO_WIDE "an index needs more than 32 bits, and the device has no i64"
 
@@ -100,6 +103,9 @@ int64_t kiln_matrix_reach(MlirOperation op);
 // Replaces each scf.parallel and scf.forall by a nest of scf.for, marked KILN_PARALLEL.
 KilnStatus kiln_nest_parallel_loops(const KilnPassCall *call);
 
+// For host code. Upstream's expansion of math.clampf always gives the upper bound.
+KilnStatus kiln_expand_clamps(const KilnPassCall *call);
+
 // Replaces the KILN_TEMPORARY argument of a function, now static, by an allocation inside it.
 void kiln_localize_temporary(MlirOperation function);
 
@@ -120,11 +126,14 @@ KilnStatus kiln_lift_contractions(const KilnPassCall *call);
 KilnStatus kiln_apply_schedule(const KilnPassCall *call);
 KilnStatus kiln_fuse_rows(const KilnPassCall *call);
 KilnStatus kiln_lower_dispatches(const KilnPassCall *call);
+KilnStatus kiln_direct_roundings(const KilnPassCall *call);
 KilnStatus kiln_lower_async(const KilnPassCall *call);
 KilnStatus kiln_lower_gpu_host_ops(const KilnPassCall *call);
 KilnStatus kiln_split_kernels(const KilnPassCall *call);
 KilnStatus kiln_lower_device_prints(const KilnPassCall *call);
 KilnStatus kiln_check_bounds(const KilnPassCall *call);
+KilnStatus kiln_check_sizes(const KilnPassCall *call);
+KilnStatus kiln_expand_shapes(const KilnPassCall *call);
 KilnStatus kiln_check_overflow(const KilnPassCall *call);
 KilnStatus kiln_sync_host(const KilnPassCall *call);
 KilnStatus kiln_lower_launches(const KilnPassCall *call);

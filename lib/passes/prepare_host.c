@@ -1,4 +1,4 @@
-// kiln-prepare-host: makes a failed cf.assert, or an allocation whose size would wrap, an error
+// kiln-prepare-host: makes a failed check, or an allocation whose size would wrap, an error
 // status, and picks for each external function the form, plain or with a C interface, that exists.
 //
 //   cf.assert %ok, "text"  ->  scf.if %not_ok { call @kiln_context_fail(%context, location, text) }
@@ -19,6 +19,18 @@ static KilnStatus lower_assert(MlirOperation op, void *host) {
                  KILN_VALUES(kiln_host_location(host, &b, op), kiln_host_text(host, &b, message)));
   kiln_end_if(&b, fails);
   free(message);
+  mlirOperationDestroy(op);
+  return KILN_OK;
+}
+
+static KilnStatus lower_failure(MlirOperation op, void *host) {
+  if (!kiln_has_attr(op, KILN_FAILS) || mlirOperationGetNumOperands(op) != 2)
+    return KILN_OK;
+  KilnBuilder b = kiln_builder_before(op);
+  kiln_host_call(host, &b, "fail_with",
+                 KILN_VALUES(kiln_host_location(host, &b, op),
+                             kiln_host_text(host, &b, kiln_attr_text(kiln_attr(op, "format"))),
+                             kiln_operand(op, 0), kiln_operand(op, 1)));
   mlirOperationDestroy(op);
   return KILN_OK;
 }
@@ -74,6 +86,8 @@ KilnStatus kiln_prepare_host(const KilnPassCall *call) {
   KILN_TRY(kiln_rewrite_each(call->root, "memref.alloc", check_allocation_size, NULL));
   KilnHost host = kiln_host_open(call->root);
   KilnStatus status = kiln_rewrite_each(call->root, "cf.assert", lower_assert, &host);
+  if (!status)
+    status = kiln_rewrite_each(call->root, "gpu.printf", lower_failure, &host);
   kiln_host_close(&host);
   KILN_TRY(status);
   KILN_TRY(kiln_rewrite_each(call->root, "memref.alloc", drop_alignment, NULL));

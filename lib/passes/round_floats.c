@@ -100,7 +100,8 @@ static MlirValue sum_rounded_to_odd(const Operands *o, MlirValue addend) {
 // Lavapipe rounds the product of an f16 fma.
 static KilnStatus fuse_narrow_fma(MlirOperation op, void *is_software) {
   MlirType type = kiln_type_of(kiln_result(op)), f32 = mlirF32TypeGet(mlirTypeGetContext(type));
-  if (!mlirTypeIsABF16(type) && !(mlirTypeIsAF16(type) && *(bool *)is_software))
+  if (!mlirTypeIsABF16(type) &&
+      !(mlirTypeIsAF16(type) && *(bool *)is_software && !kiln_has_attr(op, KILN_MAY_ROUND_PRODUCT)))
     return KILN_OK;
   KilnBuilder b = kiln_builder_before(op);
   MlirValue wide[3];

@@ -3,6 +3,7 @@
 
 #include "ir/linalg.h"
 #include "ir/spirv.h"
+#include "passes/passes.h"
 
 #include <mlir-c/AffineExpr.h>
 #include <mlir-c/AffineMap.h>
@@ -208,16 +209,17 @@ static bool split_mask(const Split *s) {
   KilnBuilder *b = s->b;
   for (int64_t i = 0; i < s->out->count; i++) {
     MlirValue inside = {NULL};
-    for (int dim = 0; dim < s->shape.rank; dim++) {
+    // A mask of rank 0 has one size too.
+    for (int dim = 0; dim < s->shape.rank || !dim; dim++) {
       MlirValue size = kiln_op_is(s->op, "vector.create_mask")
                            ? kiln_operand(s->op, dim)
                            : kiln_index(b, number_at(s, "mask_dim_sizes", dim));
-      inside = kiln_and(b, inside,
-                        kiln_compare(b, "slt", kiln_index(b, along(&s->shape, i, dim)), size));
+      MlirValue index = kiln_index(b, s->shape.rank ? along(&s->shape, i, dim) : 0);
+      inside = kiln_and(b, inside, kiln_compare(b, "slt", index, size));
     }
     s->out->at[i] = inside;
   }
-  return s->shape.rank > 0;
+  return true;
 }
 
 // What SPIR-V can hold the type's bits in.
@@ -286,9 +288,12 @@ static bool split_outer_product(const Split *s) {
   const char *combiner = combiner_of(s);
   if (mlirOperationGetNumOperands(s->op) == 3)
     copy_input(s, 2);
-  for (int64_t i = 0; i < s->out->count; i++)
-    s->out->at[i] = combine_product(s, combiner, lhs->at[i / rhs->count], rhs->at[i % rhs->count],
-                                    s->out->at[i]);
+  for (int64_t i = 0; i < s->out->count; i++) {
+    MlirValue *total = &s->out->at[i];
+    MlirValue sum =
+        combine_product(s, combiner, lhs->at[i / rhs->count], rhs->at[i % rhs->count], *total);
+    *total = total->ptr ? unless_masked(s, i, sum, *total) : sum;
+  }
   return true;
 }
 
@@ -343,6 +348,8 @@ static bool split_contract(const Split *s) {
     MlirValue *total = &s->out->at[at[2]];
     MlirValue sum =
         combine_product(s, combiner, input(s, 0)->at[at[0]], input(s, 1)->at[at[1]], *total);
+    if (kiln_op_is(kiln_definer(sum), "math.fma"))
+      kiln_set_flag(kiln_definer(sum), KILN_MAY_ROUND_PRODUCT);
     *total = unless_masked(s, point, sum, *total);
   }
   return true;
@@ -379,7 +386,8 @@ bool kiln_scalarize_vector_op(KilnMap *known, KilnBuilder *b, MlirOperation op,
   if (kiln_op_is(op, "vector.mask")) {
     mask = kiln_scalars_of(known, b, kiln_operand(op, 0));
     op = mlirBlockGetFirstOperation(kiln_body(op));
-    if (!kiln_op_is(op, "vector.reduction|vector.multi_reduction|vector.contract"))
+    if (!kiln_op_is(op,
+                    "vector.reduction|vector.multi_reduction|vector.contract|vector.outerproduct"))
       return false;
   }
   for (intptr_t i = 0; i <= mlirOperationGetNumOperands(op); i++) {

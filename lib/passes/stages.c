@@ -2,6 +2,7 @@
 
 #include "ir/linalg.h"
 #include "matmul/schedule.h"
+#include "passes/checks.h"
 #include "passes/cpu_passes.h"
 
 static bool is_tensor(MlirType type) {
@@ -51,6 +52,10 @@ KilnStatus kiln_bufferize_host(const KilnPassCall *call) {
   // Upstream can't bufferize the affine dialect's loops and branches.
   if (has_affine_tensors(call->root))
     KILN_TRY(kiln_run_passes(call, "lower-affine"));
+  MlirOperation unlowered = kiln_find(call->root, "linalg.winograd*|tensor.gather|tensor.scatter");
+  if (unlowered.ptr)
+    return kiln_op_error(unlowered, "'%s' is not supported", kiln_op_name(unlowered));
+  KILN_TRY(kiln_check_packs(call));
   if (call->environment->on_cpu)
     KILN_TRY(kiln_run_passes(call, "kiln-call-packers"));
   return kiln_run_passes(call, "kiln-gather-tiles,kiln-fuse-tensors,"
@@ -64,9 +69,11 @@ KilnStatus kiln_stage_linalg(const KilnPassCall *call) {
   KilnPassEnvironment *environment = call->environment;
   KILN_TRY(kiln_run_passes(call, "kiln-prepare-module"));
   KILN_TRY(kiln_run_passes_for(call, "async.*", "kiln-lower-async"));
+  KILN_TRY(kiln_run_passes_for(call, "arith.truncf", "kiln-direct-roundings"));
   KILN_TRY(kiln_run_passes_for(
       call, "tosa.*",
-      "func.func(tosa-optional-decompositions,canonicalize,tosa-make-broadcastable,"
+      "func.func(tosa-infer-shapes,tosa-optional-decompositions,canonicalize,tosa-make-"
+      "broadcastable,"
       "tosa-to-linalg-named,canonicalize,tosa-layerwise-constant-fold,tosa-make-broadcastable,"
       "tosa-to-scf,tosa-to-linalg,tosa-to-arith{include-apply-rescale},tosa-to-tensor),"
       "canonicalize"));
@@ -100,8 +107,9 @@ KilnStatus kiln_stage_vector(const KilnPassCall *call) {
 }
 
 KilnStatus kiln_stage_gpu(const KilnPassCall *call) {
+  // Outlining copies the functions that a kernel calls, which may be of no use to the host.
   return kiln_run_passes_for(call, "gpu.launch",
-                             "gpu-launch-sink-index-computations,gpu-kernel-outlining");
+                             "gpu-launch-sink-index-computations,gpu-kernel-outlining,symbol-dce");
 }
 
 // Upstream's passes here each walk a whole kernel, so they run only where they have work.
@@ -130,8 +138,9 @@ static KilnStatus add_checks(const KilnPassCall *call) {
 
 KilnStatus kiln_lower_kernel(const KilnPassCall *call) {
   KILN_TRY(spell_out_accesses(call));
-  KILN_TRY(kiln_run_passes_for(call, "memref.subview|memref.expand_shape|memref.collapse_shape",
-                               "expand-strided-metadata,affine-expand-index-ops,lower-affine"));
+  KILN_TRY(kiln_run_passes_for(
+      call, "memref.subview|memref.expand_shape|memref.collapse_shape",
+      "kiln-expand-shapes,expand-strided-metadata,affine-expand-index-ops,lower-affine"));
   KILN_TRY(kiln_run_passes_for(call, "complex.*", "convert-complex-to-standard,canonicalize"));
   KILN_TRY(kiln_run_passes(call, "kiln-expand-control-flow"));
   KILN_TRY(kiln_run_passes_for(call, "gpu.subgroup_mma*", "kiln-lower-mma"));
@@ -154,6 +163,8 @@ static bool awaits_launch_lowering(MlirOperation module) {
 
 KilnStatus kiln_stage_spirv(const KilnPassCall *call) {
   KILN_TRY(kiln_run_passes_for(call, "spirv.module", "kiln-adopt-spirv"));
+  if (!call->environment->on_cpu)
+    KILN_TRY(kiln_run_passes(call, "kiln-check-sizes"));
   if (!awaits_launch_lowering(call->root))
     return KILN_OK;
   KILN_EACH_OP (module, kiln_body(call->root))
@@ -176,7 +187,11 @@ static bool is_vector(MlirType type) {
 }
 
 KilnStatus kiln_stage_llvm(const KilnPassCall *call) {
-  KILN_TRY(kiln_run_passes(call, "kiln-embed-kernels,kiln-avoid-c-names,kiln-prepare-host"));
+  KILN_TRY(kiln_run_passes(call, "kiln-embed-kernels"));
+  if (call->environment->check_bounds)
+    KILN_TRY(kiln_run_passes(
+        call, "convert-linalg-to-loops,affine-expand-index-ops,lower-affine,kiln-check-bounds"));
+  KILN_TRY(kiln_run_passes(call, "kiln-avoid-c-names,kiln-prepare-host"));
   KILN_TRY(kiln_run_passes_for(call, "linalg.*", "convert-linalg-to-loops"));
   if (kiln_find(call->root, "vector.scan").ptr)
     KILN_TRY(kiln_ir_transform_with(call->environment->pipeline.ir, call->root,
@@ -187,10 +202,11 @@ KilnStatus kiln_stage_llvm(const KilnPassCall *call) {
                                "convert-vector-to-scf"));
   KILN_TRY(kiln_run_passes_for(call, "memref.realloc", "expand-realloc"));
   KILN_TRY(kiln_run_passes_for(call, "memref.subview|memref.expand_shape|memref.collapse_shape",
-                               "expand-strided-metadata"));
+                               "kiln-expand-shapes,expand-strided-metadata"));
   KILN_TRY(kiln_run_passes_for(call, "affine.*", "affine-expand-index-ops,lower-affine"));
   KILN_TRY(kiln_run_passes_for(call, "arith.ceildiv*|arith.floordivsi", "arith-expand"));
-  KILN_TRY(kiln_run_passes_for(call, "math.ipowi", "convert-math-to-funcs"));
+  KILN_TRY(kiln_run_passes_for(call, "math.ipowi|math.fpowi", "convert-math-to-funcs"));
+  KILN_TRY(kiln_expand_clamps(call));
   // The next pass would call an rsqrt, which the C library lacks.
   KILN_TRY(kiln_run_passes_for(call, "math.rsqrt", "math-expand-ops{ops=rsqrt}"));
   KILN_TRY(kiln_run_passes_for(call, "math.erf*|math.cbrt|math.asinh|math.acosh|math.atanh",

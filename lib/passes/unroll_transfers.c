@@ -7,6 +7,7 @@
 #include "ir/arith.h"
 #include "ir/linalg.h"
 #include "ir/memref.h"
+#include "ir/retype.h"
 
 // Any of the vector dialect's memory ops. Null values are absent.
 typedef struct {
@@ -181,7 +182,27 @@ static bool is_nibble(MlirType type) {
   return mlirTypeIsAVector(type) && kiln_type_bits(kiln_element_type(type)) == 4;
 }
 
+// Upstream joins nibbles by shifts in the type that they were cut from, even if that is too narrow.
+// The mask keeps the widening from folding away.
+static KilnStatus widen_before_joining(MlirOperation bitcast, void *user) {
+  (void)user;
+  MlirOperation cut = kiln_definer(kiln_operand(bitcast, 0));
+  if (!kiln_op_is(cut, "arith.trunci") || !is_nibble(kiln_type_of(kiln_result(cut))))
+    return KILN_OK;
+  MlirType from = kiln_type_of(kiln_operand(cut, 0));
+  int bits = kiln_type_bits(kiln_element_type(kiln_type_of(kiln_result(bitcast))));
+  if (kiln_type_bits(kiln_element_type(from)) >= bits)
+    return KILN_OK;
+  KilnBuilder b = kiln_builder_before(cut);
+  MlirType word = kiln_int_type(&b, bits), words = kiln_type_with_element(from, word);
+  MlirValue mask = kiln_value(&b, "vector.broadcast", words, kiln_integer(&b, word, 15));
+  MlirValue wide = kiln_value(&b, "arith.extui", words, kiln_operand(cut, 0));
+  mlirOperationSetOperand(cut, 0, kiln_binary(&b, "arith.andi", wide, mask));
+  return KILN_OK;
+}
+
 KilnStatus kiln_unroll_transfers(const KilnPassCall *call) {
+  KILN_TRY(kiln_rewrite_each(call->root, "vector.bitcast", widen_before_joining, NULL));
   if (kiln_find(call->root, "vector.mask|vector.scan").ptr ||
       (kiln_find(call->root, "vector.bitcast").ptr && kiln_find_type(call->root, is_nibble).ptr))
     KILN_TRY(

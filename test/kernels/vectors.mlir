@@ -220,5 +220,32 @@ gpu.module @kernels {
     memref.store %e, %x[%t] : memref<4xf32>
     gpu.return
   }
+
+  // LAUNCH: 1,1,1 of 1,1,1
+  // NUMPY: ((x.astype(np.int64) & 15).reshape(2, 8) << 4 * np.arange(8)).sum(1)
+  gpu.func @join_nibbles(%x: memref<16xi8>, %o: memref<2xi32>) kernel {
+    %c0 = arith.constant 0 : index
+    %v = vector.load %x[%c0] : memref<16xi8>, vector<16xi8>
+    %nibbles = arith.trunci %v : vector<16xi8> to vector<16xi4>
+    %words = vector.bitcast %nibbles : vector<16xi4> to vector<2xi32>
+    vector.store %words, %o[%c0] : memref<2xi32>, vector<2xi32>
+    gpu.return
+  }
+
+  // LAUNCH: 1,1,1 of 4,1,1
+  // NUMPY: x + x * x[0] * (np.arange(3) < np.arange(4)[:, None]), np.arange(4) > 0
+  gpu.func @masked_outer_product(%x: memref<3xi32>, %o: memref<4x3xi32>, %any: memref<4xi1>) kernel {
+    %c0 = arith.constant 0 : index
+    %t = gpu.thread_id x
+    %v = vector.load %x[%c0] : memref<3xi32>, vector<3xi32>
+    %first = memref.load %x[%c0] : memref<3xi32>
+    %mask = vector.create_mask %t : vector<3xi1>
+    %r = vector.mask %mask { vector.outerproduct %v, %first, %v : vector<3xi32>, i32 } : vector<3xi1> -> vector<3xi32>
+    vector.store %r, %o[%t, %c0] : memref<4x3xi32>, vector<3xi32>
+    %single = vector.create_mask %t : vector<i1>
+    %flag = vector.extract %single[] : i1 from vector<i1>
+    memref.store %flag, %any[%t] : memref<4xi1>
+    gpu.return
+  }
 }
 }

@@ -67,6 +67,9 @@ void kiln_context_launch(KilnContext *context, const KilnLaunchRecord *record);
 void kiln_context_wait(KilnContext *context);
 void kiln_context_dispatch(KilnContext *context, const char *source, const int64_t *arguments);
 void kiln_context_fail(KilnContext *context, const char *location, const char *message);
+// The message has a "%ld" for each number.
+void kiln_context_fail_with(KilnContext *context, const char *location, const char *message,
+                            int64_t first, int64_t second);
 
 // A temporary is an allocation that only a loop's carried values keep alive. The end of a turn
 // frees those that were added since the innermost loop began and aren't among the `kept`.

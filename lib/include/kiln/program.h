@@ -47,7 +47,7 @@ typedef struct {
   // The tuning database, or "none". NULL is KILN_DB from the environment, or else the user's own.
   const char *database;
   const char *choices; // With a schedule, "KNOB=VALUE,..." for its own knobs and for Kiln's.
-  bool check_bounds;   // A subscript out of bounds in a kernel fails the call.
+  bool check_bounds;   // A subscript out of bounds fails the call.
 } KilnOptions;
 
 // Sets `config` from text, or `choices` if the options have a schedule.

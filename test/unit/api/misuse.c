@@ -72,7 +72,7 @@ UNIT_TEST(a_module_outlives_a_bad_pipeline_but_not_a_failed_lowering) {
   assert_ok(check_twice(other, 5, 1));
   kiln_program_destroy(other);
 
-  assert_ok(load(session, "func.func @main() { %t = async.execute { async.yield } return }",
+  assert_ok(load(session, "func.func @main() { %t = async.runtime.create : !async.token return }",
                  (KilnOptions){0}, &module));
   assert_error(kiln_module_emit(module, "llvm", &text, &size), "not supported");
   assert_error(kiln_program_create(module, &other), "unusable");
