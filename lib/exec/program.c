@@ -103,6 +103,12 @@ static bool calls_foreign_code(MlirOperation module) {
   return false;
 }
 
+static bool has_loop(MlirOperation function) {
+  return kiln_find(function, "scf.for*|scf.while|scf.parallel|affine.for|affine.parallel|linalg.*|"
+                             "cf.br|llvm.br")
+             .ptr != NULL;
+}
+
 static bool is_mask_of_one(MlirType type) {
   return mlirTypeIsAVector(type) && kiln_shape_count(type) == 1 &&
          kiln_type_bits(kiln_element_type(type)) == 1;
@@ -120,13 +126,13 @@ static KilnStatus compile(KilnProgram *program) {
   KILN_TRY(kiln_module_lower(module, "spirv"));
   KILN_TRY(kiln_check_host_limits(module->op));
   // Optimizing takes longer than running host code that has no loop.
-  bool has_loops = false;
-  KILN_EACH_OP (op, kiln_body(module->op))
-    has_loops |=
-        kiln_op_is(op, "func.func|llvm.func") &&
-        kiln_find(
-            op, "scf.for*|scf.while|scf.parallel|affine.for|affine.parallel|linalg.*|cf.br|llvm.br")
-            .ptr;
+  bool has_loops = false, entry_has_loops = false;
+  KILN_EACH_OP (op, kiln_body(module->op)) {
+    if (kiln_op_is(op, "func.func|llvm.func") && has_loop(op)) {
+      has_loops = true;
+      entry_has_loops |= kiln_goes_by(op, module->environment.entry);
+    }
+  }
   KILN_TRY(kiln_pipeline_run(&module->environment.pipeline, "kiln-to-llvm", module->op));
   KILN_TRY(kiln_ir_verify(ir, module->op));
   KILN_TRY(check_calls(module));
@@ -135,8 +141,13 @@ static KilnStatus compile(KilnProgram *program) {
 
   int level = module->options.opt_level ? module->options.opt_level - 1 : has_loops ? 2 : 0;
   // With AVX-512, LLVM's quick instruction selector aborts on passing such a mask.
-  if (!level && kiln_find_type(module->op, is_mask_of_one).ptr)
-    level = 1;
+  if (kiln_find_type(module->op, is_mask_of_one).ptr) {
+    level = level ? level : 1;
+  } else if (!module->options.opt_level && has_loops && !entry_has_loops) {
+    kiln_remove_attr(function, "always_inline");
+    kiln_set_flag(function, "no_inline");
+    kiln_set_flag(function, "optimize_none");
+  }
   program->engine =
       mlirExecutionEngineCreate(mlirModuleFromOperation(module->op), level, 0, NULL, false, false);
   if (mlirExecutionEngineIsNull(program->engine))

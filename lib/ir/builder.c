@@ -87,6 +87,16 @@ static MlirWalkResult remap_operands(MlirOperation op, void *map) {
   return MlirWalkResultAdvance;
 }
 
+MlirBlock kiln_split_block_after(MlirOperation op) {
+  MlirBlock block = mlirOperationGetBlock(op), rest = mlirBlockCreate(0, NULL, NULL);
+  mlirRegionInsertOwnedBlockAfter(mlirBlockGetParentRegion(block), block, rest);
+  for (MlirOperation next; (next = mlirOperationGetNextInBlock(op)).ptr;) {
+    mlirOperationRemoveFromParent(next);
+    mlirBlockAppendOwnedOperation(rest, next);
+  }
+  return rest;
+}
+
 void kiln_inline_block(KilnBuilder *b, MlirBlock block, const MlirValue *arguments,
                        MlirValue (*substitute)(KilnBuilder *b, MlirOperation op, const void *user),
                        const void *user, MlirValue *out_results) {

@@ -69,6 +69,9 @@ MlirOperation kiln_insert_clone(KilnBuilder *b, MlirOperation op);
 // Appends a block to a region of `op`.
 MlirBlock kiln_add_block(MlirOperation op, int region, KilnTypes arguments);
 
+// Moves what follows `op` into a new block after its own, which is left with no terminator.
+MlirBlock kiln_split_block_after(MlirOperation op);
+
 // Builds a copy of a block's ops on `arguments`, and gives what its terminator passes on.
 // `substitute`, unless NULL, may return a value to stand for an op that isn't to be copied.
 void kiln_inline_block(KilnBuilder *b, MlirBlock block, const MlirValue *arguments,

@@ -138,6 +138,37 @@ KilnLayoutValues kiln_build_layout_values(KilnBuilder *b, MlirValue memref) {
   return values;
 }
 
+MlirValue kiln_build_view(KilnBuilder *b, MlirValue base, MlirType type,
+                          const KilnLayoutValues *layout) {
+  KilnLayout known = {0};
+  kiln_layout_of(type, &known);
+  MlirValue operands[2 + 2 * KILN_MAX_RANK] = {base};
+  const struct {
+    int count;
+    const int64_t *known;
+    const MlirValue *values;
+  } groups[] = {{1, &known.offset, &layout->offset},
+                {known.rank, known.sizes, layout->sizes},
+                {known.rank, known.strides, layout->strides}};
+  size_t count = 1;
+  int32_t dynamic[3] = {0};
+  MlirAttribute statics[3];
+  for (int group = 0; group < 3; group++) {
+    statics[group] = mlirDenseI64ArrayGet(b->context, groups[group].count, groups[group].known);
+    for (int i = 0; i < groups[group].count; i++) {
+      if (groups[group].known[i] == KILN_DYNAMIC) {
+        operands[count++] = groups[group].values[i];
+        dynamic[group]++;
+      }
+    }
+  }
+  return kiln_result(
+      kiln_build(b, "memref.reinterpret_cast", {operands, count}, {&type, 1},
+                 KILN_ATTRS({"static_offsets", statics[0]}, {"static_sizes", statics[1]},
+                            {"static_strides", statics[2]},
+                            KILN_SEGMENTS(b, 1, dynamic[0], dynamic[1], dynamic[2]))));
+}
+
 static MlirValue bound(KilnBuilder *b, const char *op, MlirValue x) {
   int64_t constant;
   if (!kiln_constant_of(x, &constant))

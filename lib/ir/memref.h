@@ -53,6 +53,10 @@ typedef struct {
 // The memref must have a KilnLayout.
 KilnLayoutValues kiln_build_layout_values(KilnBuilder *b, MlirValue memref);
 
+// A view of `base`'s allocation with that type. `layout` gives what the type leaves dynamic.
+MlirValue kiln_build_view(KilnBuilder *b, MlirValue base, MlirType type,
+                          const KilnLayoutValues *layout);
+
 // The bytes that a memref spans from its base address; none if it is empty.
 void kiln_build_byte_span(KilnBuilder *b, MlirValue memref, const KilnLayoutValues *layout,
                           MlirValue *out_begin, MlirValue *out_end);

@@ -62,12 +62,7 @@ static MlirBlock add_return_block(MlirOperation function) {
 }
 
 static void return_on_error(KilnHost *host, MlirOperation call, MlirBlock return_block) {
-  MlirBlock block = mlirOperationGetBlock(call), rest = mlirBlockCreate(0, NULL, NULL);
-  mlirRegionInsertOwnedBlockAfter(mlirBlockGetParentRegion(block), block, rest);
-  for (MlirOperation op; (op = mlirOperationGetNextInBlock(call)).ptr;) {
-    mlirOperationRemoveFromParent(op);
-    mlirBlockAppendOwnedOperation(rest, op);
-  }
+  MlirBlock rest = kiln_split_block_after(call);
   KilnBuilder b = kiln_builder_after(call);
   MlirType word = kiln_int_type(&b, 64);
   MlirValue status = kiln_value(&b, "llvm.load", word, kiln_host_context(host, &b));

@@ -38,40 +38,15 @@ static MlirValue build_overlap_test(KilnBuilder *b, MlirOperation op, int input)
 // The allocation starts where the offset counts from, but only the elements are ever touched.
 static MlirValue build_copy_with_layout(KilnBuilder *b, MlirValue source) {
   MlirType type = kiln_type_of(source), element = kiln_element_type(type);
-  KilnLayout known;
-  kiln_layout_of(type, &known);
   KilnLayoutValues layout = kiln_build_layout_values(b, source);
   MlirValue begin, end;
   kiln_build_byte_span(b, source, &layout, &begin, &end);
   MlirType flat = mlirMemRefTypeContiguousGet(element, 1, (int64_t[]){KILN_DYNAMIC},
                                               mlirMemRefTypeGetMemorySpace(type));
-  MlirValue operands[2 + 2 * KILN_MAX_RANK] = {kiln_result(
+  MlirValue storage = kiln_result(
       kiln_build(b, "memref.alloc", KILN_VALUES(kiln_div(b, end, kiln_type_bytes(element))),
-                 KILN_TYPES(flat), KILN_ATTRS(KILN_SEGMENTS(b, 1, 0))))};
-  const struct {
-    int count;
-    const int64_t *known;
-    const MlirValue *values;
-  } groups[] = {{1, &known.offset, &layout.offset},
-                {known.rank, known.sizes, layout.sizes},
-                {known.rank, known.strides, layout.strides}};
-  size_t count = 1;
-  int32_t dynamic[3] = {0};
-  MlirAttribute statics[3];
-  for (int group = 0; group < 3; group++) {
-    statics[group] = mlirDenseI64ArrayGet(b->context, groups[group].count, groups[group].known);
-    for (int i = 0; i < groups[group].count; i++) {
-      if (groups[group].known[i] == KILN_DYNAMIC) {
-        operands[count++] = groups[group].values[i];
-        dynamic[group]++;
-      }
-    }
-  }
-  MlirValue copy = kiln_result(
-      kiln_build(b, "memref.reinterpret_cast", {operands, count}, {&type, 1},
-                 KILN_ATTRS({"static_offsets", statics[0]}, {"static_sizes", statics[1]},
-                            {"static_strides", statics[2]},
-                            KILN_SEGMENTS(b, 1, dynamic[0], dynamic[1], dynamic[2]))));
+                 KILN_TYPES(flat), KILN_ATTRS(KILN_SEGMENTS(b, 1, 0))));
+  MlirValue copy = kiln_build_view(b, storage, type, &layout);
   kiln_build(b, "memref.copy", KILN_VALUES(source, copy));
   return copy;
 }

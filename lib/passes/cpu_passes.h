@@ -24,6 +24,7 @@ KilnStatus kiln_call_packers(const KilnPassCall *call);
 KilnStatus kiln_widen_sums(const KilnPassCall *call);
 KilnStatus kiln_call_ukernels(const KilnPassCall *call);
 KilnStatus kiln_copy_overlaps(const KilnPassCall *call);
+KilnStatus kiln_outline_loops(const KilnPassCall *call);
 KilnStatus kiln_tile_loops(const KilnPassCall *call);
 
 #endif

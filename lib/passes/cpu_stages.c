@@ -13,5 +13,6 @@ KilnStatus kiln_stage_cpu_loops(const KilnPassCall *call) {
     return kiln_op_error(schedule, "this schedule is for Vulkan kernels; drop --target=cpu");
   KILN_TRY(kiln_run_passes(call, "kiln-check-sizes"));
   return kiln_run_passes_for(
-      call, "linalg.*", "kiln-widen-sums,kiln-call-ukernels,kiln-copy-overlaps,kiln-tile-loops");
+      call, "linalg.*",
+      "kiln-widen-sums,kiln-call-ukernels,kiln-copy-overlaps,kiln-outline-loops,kiln-tile-loops");
 }

@@ -8,16 +8,6 @@
 #include "ir/arith.h"
 #include "ir/memref.h"
 
-// The values of those entries that the type leaves dynamic become operands.
-static int32_t append_dynamic(KilnValueList *operands, const int64_t *known,
-                              const MlirValue *values, int count) {
-  size_t before = operands->count;
-  for (int i = 0; i < count; i++)
-    if (known[i] == KILN_DYNAMIC)
-      KILN_APPEND(*operands, values[i]);
-  return (int32_t)(operands->count - before);
-}
-
 static bool splits_into_dynamic_sizes(MlirAttribute groups, const KilnLayout *result) {
   for (int group = 0, dim = 0; group < mlirArrayAttrGetNumElements(groups); group++) {
     int dynamic = 0;
@@ -48,20 +38,7 @@ static KilnStatus expand_shape(MlirOperation op, void *user) {
       stride = kiln_mul(&b, stride, result.sizes[dim]);
     }
   }
-  KilnValueList operands = {0};
-  KILN_APPEND(operands, kiln_operand(op, 0));
-  int32_t offsets = append_dynamic(&operands, &known.offset, &result.offset, 1);
-  int32_t sizes = append_dynamic(&operands, known.sizes, result.sizes, known.rank);
-  int32_t strides = append_dynamic(&operands, known.strides, result.strides, known.rank);
-  kiln_replace(
-      op, kiln_result(kiln_build(
-              &b, "memref.reinterpret_cast", KILN_LIST_VALUES(operands), {&type, 1},
-              KILN_ATTRS(KILN_SEGMENTS(&b, 1, offsets, sizes, strides),
-                         {"static_offsets", mlirDenseI64ArrayGet(b.context, 1, &known.offset)},
-                         {"static_sizes", mlirDenseI64ArrayGet(b.context, known.rank, known.sizes)},
-                         {"static_strides",
-                          mlirDenseI64ArrayGet(b.context, known.rank, known.strides)}))));
-  free(operands.items);
+  kiln_replace(op, kiln_build_view(&b, kiln_operand(op, 0), type, &result));
   return KILN_OK;
 }
 

@@ -186,6 +186,24 @@ static bool is_vector(MlirType type) {
   return mlirTypeIsAVector(type);
 }
 
+// For each scf op that it lowers, upstream moves the whole rest of the block.
+static KilnStatus split_long_body(MlirOperation function, void *user) {
+  (void)user;
+  enum { OPS_IN_A_BLOCK = 16 };
+  KilnOpList ops = kiln_collect(function, "scf.*");
+  size_t seen = 0;
+  for (size_t i = ops.count; i-- > 0;) {
+    if (mlirOperationGetParentOperation(ops.items[i]).ptr != function.ptr ||
+        ++seen % OPS_IN_A_BLOCK)
+      continue;
+    MlirBlock rest = kiln_split_block_after(ops.items[i]);
+    KilnBuilder b = kiln_builder_after(ops.items[i]);
+    kiln_build(&b, "cf.br", .successors = {&rest, 1});
+  }
+  free(ops.items);
+  return KILN_OK;
+}
+
 KilnStatus kiln_stage_llvm(const KilnPassCall *call) {
   KILN_TRY(kiln_run_passes(call, "kiln-embed-kernels"));
   if (call->environment->check_bounds)
@@ -212,6 +230,7 @@ KilnStatus kiln_stage_llvm(const KilnPassCall *call) {
   KILN_TRY(kiln_run_passes_for(call, "math.erf*|math.cbrt|math.asinh|math.acosh|math.atanh",
                                "convert-math-to-libm"));
   KILN_TRY(kiln_run_passes_for(call, "complex.*", "convert-complex-to-standard"));
+  KILN_TRY(kiln_rewrite_each(call->root, "func.func", split_long_body, NULL));
   KILN_TRY(kiln_run_passes_for(call, "scf.*", "convert-scf-to-cf"));
   if (kiln_find(call->root, "vector.*").ptr || kiln_find_type(call->root, is_vector).ptr)
     KILN_TRY(kiln_run_passes(call, "convert-vector-to-llvm"));

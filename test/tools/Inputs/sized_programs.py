@@ -54,6 +54,12 @@ def constants(n):
     return f"func.func @main(%t0: {TENSOR}) -> {TENSOR} {{\n{body}\nreturn %t{n} : {TENSOR}\n}}"
 
 
+def additions(n):
+    addition = f"linalg.add ins(%m, %one : {MEMREF}, {MEMREF}) outs(%m : {MEMREF})"
+    start = f"%one = memref.alloca() : {MEMREF}\nlinalg.fill ins(%x0 : f32) outs(%one : {MEMREF})\n"
+    return function(start + lines(n, addition), f"@main(%m: {MEMREF})")
+
+
 def affine(expression):
     return function(f"%r = affine.apply affine_map<(d) -> ({expression})>(%i0)" + store("%r"))
 
@@ -69,6 +75,6 @@ KINDS = {
     "signs": lambda n: affine("-" * n + "d"),
     "branches": lambda n: function(launch("scf.if %p {\n" * n + store() + "}" * n)),
     "loops": lambda n: function(lines(n, "scf.for %j{i} = %c0 to %i0 step %c1 {{") + "}" * n),
-} | {kind.__name__: kind for kind in (subscripts, cases, calls, constants)}
+} | {kind.__name__: kind for kind in (subscripts, cases, calls, constants, additions)}
 
 print(KINDS[sys.argv[1]](int(sys.argv[2])))
