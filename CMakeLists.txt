@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(Kiln VERSION 0.1.0 LANGUAGES C)
 
 option(KILN_WERROR "Treat compiler warnings as errors" OFF)
@@ -8,7 +8,6 @@ option(KILN_BUILD_TESTS "Build the tests; they need cmocka, lit and FileCheck" O
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
 endif()
-set(CMAKE_C_STANDARD 11)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/bin)
@@ -18,15 +17,14 @@ set(CMAKE_INSTALL_LIBDIR lib)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/kiln;$ORIGIN/../lib;$ORIGIN")
 set(CMAKE_INSTALL_RPATH_USE_LINK_PATH ON)
 
+include(cmake/Language.cmake)
 include(cmake/MLIRC.cmake)
 include(cmake/Vulkan.cmake)
 if(KILN_SANITIZE)
   include(cmake/Sanitizers.cmake)
 endif()
 
-add_compile_definitions(_GNU_SOURCE KILN_VERSION="${PROJECT_VERSION}")
-add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
-                    $<$<BOOL:${KILN_WERROR}>:-Werror>)
+add_compile_definitions(KILN_VERSION="${PROJECT_VERSION}")
 include_directories(lib/include lib)
 
 add_subdirectory(lib/support)

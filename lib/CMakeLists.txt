@@ -4,7 +4,7 @@ file(GLOB sources CONFIGURE_DEPENDS
      ir/*.c matmul/*.c codegen/*.c loops/*.c passes/*.c exec/*.c tune/*.c)
 add_library(kiln SHARED ${sources})
 target_link_libraries(kiln PUBLIC vulkan-runtime-wrappers kiln-ukernel
-                      PRIVATE MLIR::C SQLite::SQLite3 m ${CMAKE_DL_LIBS})
+                      PRIVATE MLIR::C SQLite3::SQLite3 m ${CMAKE_DL_LIBS})
 target_link_options(kiln PRIVATE LINKER:-z,defs,-Bsymbolic-functions)
 install(TARGETS kiln)
 

@@ -17,7 +17,7 @@ typedef struct {
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static KilnDevice *shared_device;
-static _Thread_local Call *current_call;
+static thread_local Call *current_call;
 
 static void run_until_failure(Call *call, void (*run)(void *user), void *user) {
   if (!setjmp(call->on_failure))
@@ -47,9 +47,9 @@ void kiln_abi_unlock(void) {
 }
 
 KilnStatus kiln_abi_get_device(KilnDevice **out_device) {
-  *out_device = current_call ? current_call->device : NULL;
+  *out_device = current_call ? current_call->device : nullptr;
   if (!*out_device && !shared_device)
-    KILN_TRY(kiln_device_create(NULL, &shared_device));
+    KILN_TRY(kiln_device_create(nullptr, &shared_device));
   *out_device = *out_device ? *out_device : shared_device;
   return KILN_OK;
 }
@@ -82,11 +82,12 @@ KilnStatus kiln_abi_run(KilnKernel *kernel, const int64_t grid[3], const KilnHos
 void *kiln_upstream_abi_lookup(const char *symbol) {
   Dl_info self, owner;
   if (!dladdr(&lock, &self))
-    return NULL;
+    return nullptr;
   void *library = dlopen(self.dli_fname, RTLD_LAZY | RTLD_NOLOAD);
   if (!library)
-    return NULL;
+    return nullptr;
   void *address = dlsym(library, symbol);
   dlclose(library);
-  return address && dladdr(address, &owner) && owner.dli_fbase == self.dli_fbase ? address : NULL;
+  return address && dladdr(address, &owner) && owner.dli_fbase == self.dli_fbase ? address
+                                                                                 : nullptr;
 }

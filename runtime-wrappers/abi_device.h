@@ -12,7 +12,7 @@ void kiln_abi_unlock(void);
 KilnStatus kiln_abi_get_device(KilnDevice **out_device);
 
 // Ends the thread's kiln_upstream_abi_call, or else the process. The lock must not be held.
-_Noreturn void kiln_abi_fail(KilnStatus status);
+[[noreturn]] void kiln_abi_fail(KilnStatus status);
 
 // Runs a kernel on host memory and waits for it. The lock must be held.
 KilnStatus kiln_abi_run(KilnKernel *kernel, const int64_t grid[3], const KilnHostBinding *bindings,

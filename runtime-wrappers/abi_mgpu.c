@@ -64,13 +64,9 @@ void *mgpuStreamCreate(void) {
   return &stream;
 }
 
-void mgpuStreamSynchronize(void *stream) {
-  (void)stream;
-}
+void mgpuStreamSynchronize(void *) {}
 
-void mgpuStreamDestroy(void *stream) {
-  (void)stream;
-}
+void mgpuStreamDestroy(void *) {}
 
 static KilnStatus launch(Function *function, const int64_t grid[3], void **parameters,
                          size_t parameter_count) {
@@ -98,10 +94,10 @@ static KilnStatus launch(Function *function, const int64_t grid[3], void **param
 }
 
 // As upstream, the workgroup size is the one in the SPIR-V.
-void mgpuLaunchKernel(void *function, size_t grid_x, size_t grid_y, size_t grid_z, size_t block_x,
-                      size_t block_y, size_t block_z, int32_t shared_bytes, void *stream,
-                      void **parameters, void **extra, size_t parameter_count) {
-  (void)block_x, (void)block_y, (void)block_z, (void)shared_bytes, (void)stream, (void)extra;
+void mgpuLaunchKernel(void *function, size_t grid_x, size_t grid_y, size_t grid_z,
+                      size_t /*block_x*/, size_t /*block_y*/, size_t /*block_z*/,
+                      int32_t /*shared_bytes*/, void * /*stream*/, void **parameters,
+                      void ** /*extra*/, size_t parameter_count) {
   int64_t grid[3] = {(int64_t)grid_x, (int64_t)grid_y, (int64_t)grid_z};
   kiln_abi_lock();
   KilnStatus status = launch(function, grid, parameters, parameter_count);

@@ -27,7 +27,7 @@ static void drop_kernel(Manager *manager) {
   kiln_abi_lock();
   kiln_kernel_destroy(manager->kernel);
   kiln_abi_unlock();
-  manager->kernel = NULL;
+  manager->kernel = nullptr;
 }
 
 void *initVulkan(void) {

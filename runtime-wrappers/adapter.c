@@ -179,7 +179,7 @@ static void describe_matrix_shapes(const KilnVulkan *vulkan, KilnAdapter *adapte
   if (!kiln_device_has(info, KILN_FEATURE_MATRIX))
     return;
   uint32_t count = 0;
-  vulkan->GetPhysicalDeviceCooperativeMatrixPropertiesKHR(adapter->handle, &count, NULL);
+  vulkan->GetPhysicalDeviceCooperativeMatrixPropertiesKHR(adapter->handle, &count, nullptr);
   VkCooperativeMatrixPropertiesKHR *offers = KILN_NEW(VkCooperativeMatrixPropertiesKHR, count);
   for (uint32_t i = 0; i < count; i++)
     offers[i].sType = VK_STRUCTURE_TYPE_COOPERATIVE_MATRIX_PROPERTIES_KHR;
@@ -292,6 +292,6 @@ KilnStatus kiln_adapter_open(const KilnVulkan *vulkan, const KilnAdapter *adapte
                              .pQueueCreateInfos = &queue,
                              .enabledExtensionCount = chain.extension_count,
                              .ppEnabledExtensionNames = chain.extensions};
-  return kiln_vulkan_check(vulkan->CreateDevice(adapter->handle, &info, NULL, out_device),
+  return kiln_vulkan_check(vulkan->CreateDevice(adapter->handle, &info, nullptr, out_device),
                            "open the device");
 }

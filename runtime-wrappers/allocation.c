@@ -35,9 +35,9 @@ static VkResult allocate(KilnDevice *device, uint64_t size, uint32_t type, bool 
   if (device->allocator.count + (for_staging ? 0 : reserved) >=
       device->adapter.info.max_allocations)
     return VK_ERROR_TOO_MANY_OBJECTS;
-  VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, size, type};
+  VkMemoryAllocateInfo info = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, size, type};
   VkDeviceMemory handle;
-  VkResult result = device->vk.AllocateMemory(device->handle, &info, NULL, &handle);
+  VkResult result = device->vk.AllocateMemory(device->handle, &info, nullptr, &handle);
   if (result < 0)
     return result;
   device->allocator.count++;
@@ -52,7 +52,7 @@ VkResult kiln_allocation_acquire(KilnDevice *device, VkMemoryRequirements needs,
   if (type < 0)
     return VK_ERROR_OUT_OF_DEVICE_MEMORY;
   bool shares = !for_staging && needs.size <= LARGEST_SHARER;
-  KilnAllocation *allocation = shares ? device->allocator.shared : NULL;
+  KilnAllocation *allocation = shares ? device->allocator.shared : nullptr;
   int64_t alignment = kiln_max((int64_t)needs.alignment, LEAST_ALIGNMENT);
   *out_offset =
       allocation ? (uint64_t)kiln_round_up((int64_t)allocation->used_bytes, alignment) : 0;
@@ -76,8 +76,8 @@ void kiln_allocation_release(KilnDevice *device, KilnAllocation *allocation) {
   if (!allocation || --allocation->users)
     return;
   if (device->allocator.shared == allocation)
-    device->allocator.shared = NULL;
-  device->vk.FreeMemory(device->handle, allocation->handle, NULL);
+    device->allocator.shared = nullptr;
+  device->vk.FreeMemory(device->handle, allocation->handle, nullptr);
   device->allocator.count--;
   free(allocation);
 }

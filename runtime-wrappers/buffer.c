@@ -11,7 +11,7 @@ static VkResult back_with_memory(KilnBuffer *buffer, bool for_staging) {
                              .usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT |
                                       VK_BUFFER_USAGE_TRANSFER_SRC_BIT |
                                       VK_BUFFER_USAGE_TRANSFER_DST_BIT};
-  VkResult result = device->vk.CreateBuffer(device->handle, &info, NULL, &buffer->handle);
+  VkResult result = device->vk.CreateBuffer(device->handle, &info, nullptr, &buffer->handle);
   if (result < 0)
     return result;
   VkMemoryRequirements needs;
@@ -48,7 +48,7 @@ KilnStatus kiln_buffer_create_staging(KilnDevice *device, size_t size, KilnBuffe
 void kiln_buffer_release(KilnBuffer *buffer) {
   if (!buffer)
     return;
-  buffer->device->vk.DestroyBuffer(buffer->device->handle, buffer->handle, NULL);
+  buffer->device->vk.DestroyBuffer(buffer->device->handle, buffer->handle, nullptr);
   kiln_allocation_release(buffer->device, buffer->memory);
   free(buffer);
 }

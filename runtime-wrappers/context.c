@@ -25,7 +25,7 @@ struct KilnContext {
 
 KilnContext *kiln_context_create(KilnMemory *memory, KilnDispatcher *dispatcher, void *user) {
   KilnContext *context = KILN_NEW(KilnContext, 1);
-  *context = (KilnContext){NULL, memory, dispatcher, user};
+  *context = (KilnContext){nullptr, memory, dispatcher, user};
   return context;
 }
 
@@ -68,11 +68,11 @@ void *kiln_context_get_user(const KilnContext *context) {
 }
 
 void *kiln_context_allocate(KilnContext *context, int64_t bytes) {
-  void *data = bytes < 0 ? NULL : kiln_block_allocate((size_t)bytes);
+  void *data = bytes < 0 ? nullptr : kiln_block_allocate((size_t)bytes);
   if (!data) {
     kiln_context_record(context,
                         kiln_error("out of host memory for a memref of %" PRId64 " bytes", bytes));
-    return NULL;
+    return nullptr;
   }
   kiln_map_set(&context->allocations, data, data);
   kiln_context_record(context, kiln_memory_track(context->memory, data, (size_t)bytes, false));

@@ -46,7 +46,7 @@ static void *help(void *user) {
     pthread_cond_wait(&copier->has_work, &copier->lock);
   }
   pthread_mutex_unlock(&copier->lock);
-  return NULL;
+  return nullptr;
 }
 
 static KilnCopier *create_copier(void) {
@@ -55,7 +55,7 @@ static KilnCopier *create_copier(void) {
       (KilnCopier){PTHREAD_MUTEX_INITIALIZER, PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER};
   int wanted = kiln_available_cores() / CORES_PER_HELPER;
   while (copier->helper_count < wanted && copier->helper_count < MOST_HELPERS &&
-         pthread_create(&copier->helpers[copier->helper_count], NULL, help, copier) == 0)
+         pthread_create(&copier->helpers[copier->helper_count], nullptr, help, copier) == 0)
     copier->helper_count++;
   return copier;
 }
@@ -83,6 +83,6 @@ void kiln_copier_destroy(KilnCopier *copier) {
   pthread_cond_broadcast(&copier->has_work);
   pthread_mutex_unlock(&copier->lock);
   for (int i = 0; i < copier->helper_count; i++)
-    pthread_join(copier->helpers[i], NULL);
+    pthread_join(copier->helpers[i], nullptr);
   free(copier);
 }

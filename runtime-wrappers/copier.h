@@ -3,7 +3,6 @@
 #ifndef KILN_RUNTIME_COPIER_H
 #define KILN_RUNTIME_COPIER_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct KilnCopier KilnCopier;

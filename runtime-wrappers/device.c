@@ -12,7 +12,7 @@ typedef struct {
 static void survey_destroy(Survey *survey) {
   kiln_vulkan_destroy(&survey->vulkan);
   free(survey->adapters);
-  *survey = (Survey){0};
+  *survey = (Survey){};
 }
 
 static KilnStatus survey_create(bool with_lavapipe, Survey *survey) {
@@ -27,7 +27,7 @@ static KilnStatus survey_create(bool with_lavapipe, Survey *survey) {
 KilnStatus kiln_device_list(KilnDeviceInfo **out_infos, int *out_count) {
   KILN_REFUSE_NULL(out_infos);
   KILN_REFUSE_NULL(out_count);
-  Survey survey = {0};
+  Survey survey = {};
   KilnStatus status = survey_create(true, &survey);
   if (!status) {
     *out_infos = KILN_NEW(KilnDeviceInfo, survey.count);
@@ -45,12 +45,12 @@ static bool is_index(const char *selector) {
 
 static const KilnAdapter *select_adapter(const Survey *survey, const char *selector) {
   if (is_index(selector)) {
-    long index = strtol(selector, NULL, 10);
-    return index < survey->count ? &survey->adapters[index] : NULL;
+    long index = strtol(selector, nullptr, 10);
+    return index < survey->count ? &survey->adapters[index] : nullptr;
   }
   if (strcasecmp(selector, "lavapipe") == 0)
     selector = "llvmpipe"; // What lavapipe calls its device.
-  const KilnAdapter *best = NULL;
+  const KilnAdapter *best = nullptr;
   for (int i = 0; i < survey->count; i++) {
     const KilnAdapter *adapter = &survey->adapters[i];
     if (strcasestr(adapter->info.name, selector) &&
@@ -64,7 +64,7 @@ static const KilnAdapter *select_adapter(const Survey *survey, const char *selec
 static KilnStatus find_adapter(const char *selector, Survey *survey, KilnAdapter *out_adapter) {
   if (*selector == '@')
     return kiln_adapter_read(selector + 1, out_adapter);
-  const KilnAdapter *adapter = NULL;
+  const KilnAdapter *adapter = nullptr;
   if (!is_index(selector)) {
     KILN_TRY(survey_create(false, survey));
     adapter = select_adapter(survey, selector);
@@ -94,8 +94,8 @@ KilnStatus kiln_device_find(const char *selector, KilnDevice **out_device) {
   KILN_REFUSE_NULL(out_device);
   if (!selector)
     selector = getenv("KILN_DEVICE");
-  Survey survey = {0};
-  KilnAdapter adapter = {0};
+  Survey survey = {};
+  KilnAdapter adapter = {};
   KilnStatus status = find_adapter(selector ? selector : "", &survey, &adapter);
   KilnDevice *device = KILN_NEW(KilnDevice, 1);
   *device = (KilnDevice){survey.vulkan, adapter};
@@ -112,7 +112,7 @@ KilnStatus kiln_device_create(const char *selector, KilnDevice **out_device) {
   KilnStatus status = kiln_device_open(*out_device);
   if (status) {
     kiln_device_destroy(*out_device);
-    *out_device = NULL;
+    *out_device = nullptr;
   }
   return status;
 }
@@ -124,7 +124,7 @@ void kiln_device_destroy(KilnDevice *device) {
     device->vk.DeviceWaitIdle(device->handle);
     kiln_stream_destroy(device);
     kiln_buffer_pool_clear(device);
-    device->vk.DestroyDevice(device->handle, NULL);
+    device->vk.DestroyDevice(device->handle, nullptr);
   }
   kiln_vulkan_destroy(&device->vk);
   free(device->kernels.items);

@@ -84,7 +84,7 @@ KilnStatus kiln_format_failure(const char *location, const char *format, int64_t
 }
 
 KilnStatus kiln_device_log_print(const uint32_t *log, const char *formats) {
-  KILN_LIST(Format) table = {0};
+  KILN_LIST(Format) table = {};
   for (const char *next = formats; *next; next = next_string(next_string(next_string(next))))
     KILN_APPEND(table, (Format){next, next_string(next), next_string(next_string(next))});
   KilnStatus status = KILN_OK;

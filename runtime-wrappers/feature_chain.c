@@ -70,10 +70,10 @@ static const size_t feature_fields[KILN_FEATURE_COUNT] = {
 };
 
 KilnExtensions kiln_extensions_list(const KilnVulkan *vulkan, VkPhysicalDevice device) {
-  KilnExtensions extensions = {0};
-  vulkan->EnumerateDeviceExtensionProperties(device, NULL, &extensions.count, NULL);
+  KilnExtensions extensions = {};
+  vulkan->EnumerateDeviceExtensionProperties(device, nullptr, &extensions.count, nullptr);
   extensions.items = KILN_NEW(VkExtensionProperties, extensions.count);
-  vulkan->EnumerateDeviceExtensionProperties(device, NULL, &extensions.count, extensions.items);
+  vulkan->EnumerateDeviceExtensionProperties(device, nullptr, &extensions.count, extensions.items);
   return extensions;
 }
 

@@ -47,7 +47,7 @@ static VkResult create_set_layout(KilnKernel *kernel, uint32_t set) {
       bindings[info.bindingCount++] = (VkDescriptorSetLayoutBinding){
           kernel->slots[i].binding, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1,
           VK_SHADER_STAGE_COMPUTE_BIT};
-  return kernel->device->vk.CreateDescriptorSetLayout(kernel->device->handle, &info, NULL,
+  return kernel->device->vk.CreateDescriptorSetLayout(kernel->device->handle, &info, nullptr,
                                                       &kernel->set_layouts[set]);
 }
 
@@ -65,7 +65,7 @@ static KilnStatus create_layout(KilnKernel *kernel) {
       .pSetLayouts = kernel->set_layouts, .pushConstantRangeCount = kernel->push_bytes != 0,
       .pPushConstantRanges = &push};
   if (result >= 0)
-    result = device->vk.CreatePipelineLayout(device->handle, &info, NULL, &kernel->layout);
+    result = device->vk.CreatePipelineLayout(device->handle, &info, nullptr, &kernel->layout);
   return kiln_vulkan_check(result, "create a pipeline layout");
 }
 
@@ -116,10 +116,10 @@ void kiln_kernel_destroy(KilnKernel *kernel) {
   // A failure here sticks to the device, so the next command reports it.
   kiln_status_destroy(kiln_device_wait(device));
   KILN_EACH (pipeline, kernel->pipelines)
-    device->vk.DestroyPipeline(device->handle, pipeline->handle, NULL);
-  device->vk.DestroyPipelineLayout(device->handle, kernel->layout, NULL);
+    device->vk.DestroyPipeline(device->handle, pipeline->handle, nullptr);
+  device->vk.DestroyPipelineLayout(device->handle, kernel->layout, nullptr);
   for (int set = 0; set < KILN_MAX_SETS && kernel->set_layouts[set]; set++)
-    device->vk.DestroyDescriptorSetLayout(device->handle, kernel->set_layouts[set], NULL);
+    device->vk.DestroyDescriptorSetLayout(device->handle, kernel->set_layouts[set], nullptr);
   size_t kept = 0;
   KILN_EACH (other, device->kernels)
     if (*other != kernel)

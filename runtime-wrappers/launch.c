@@ -15,7 +15,7 @@ static KilnStatus check_launch(const KilnKernel *kernel, const KilnLaunch *launc
   if (kernel->push_bytes && !launch->push_constants)
     return kiln_error("the launch has no push constants");
   for (uint32_t i = 0; i < kernel->binding_count; i++) {
-    const KilnBinding *binding = launch->bindings ? &launch->bindings[i] : NULL;
+    const KilnBinding *binding = launch->bindings ? &launch->bindings[i] : nullptr;
     if (!binding || !binding->buffer || binding->buffer->device != kernel->device)
       return kiln_error("buffer %u is missing, or belongs to another device", i);
     if (binding->size > (size_t)info->max_buffer_bytes)
@@ -38,11 +38,11 @@ static VkResult allocate_sets(const KilnKernel *kernel, KilnBatch *batch, VkDesc
                                        .maxSets = KILN_BATCH_DESCRIPTORS, .poolSizeCount = 1,
                                        .pPoolSizes = &size};
     VkResult result =
-        device->vk.CreateDescriptorPool(device->handle, &pool, NULL, &batch->descriptors);
+        device->vk.CreateDescriptorPool(device->handle, &pool, nullptr, &batch->descriptors);
     if (result < 0)
       return result;
   }
-  VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, NULL,
+  VkDescriptorSetAllocateInfo info = {VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr,
                                       batch->descriptors, kernel->set_count, kernel->set_layouts};
   return device->vk.AllocateDescriptorSets(device->handle, &info, sets);
 }
@@ -50,7 +50,7 @@ static VkResult allocate_sets(const KilnKernel *kernel, KilnBatch *batch, VkDesc
 static KilnStatus bind_buffers(const KilnKernel *kernel, const KilnBinding *bindings,
                                KilnBatch *batch) {
   KilnDevice *device = kernel->device;
-  VkDescriptorSet sets[KILN_MAX_SETS] = {0};
+  VkDescriptorSet sets[KILN_MAX_SETS] = {};
   if (!kernel->pushes_descriptors)
     KILN_TRY(kiln_vulkan_check(allocate_sets(kernel, batch, sets), "allocate descriptors"));
   VkDescriptorBufferInfo ranges[KILN_MAX_BINDINGS];
@@ -70,9 +70,9 @@ static KilnStatus bind_buffers(const KilnKernel *kernel, const KilnBinding *bind
                                        kernel->layout, 0, kernel->binding_count, writes);
     return KILN_OK;
   }
-  device->vk.UpdateDescriptorSets(device->handle, kernel->binding_count, writes, 0, NULL);
+  device->vk.UpdateDescriptorSets(device->handle, kernel->binding_count, writes, 0, nullptr);
   device->vk.CmdBindDescriptorSets(batch->commands, VK_PIPELINE_BIND_POINT_COMPUTE, kernel->layout,
-                                   0, kernel->set_count, sets, 0, NULL);
+                                   0, kernel->set_count, sets, 0, nullptr);
   return KILN_OK;
 }
 

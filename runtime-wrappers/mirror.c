@@ -38,11 +38,11 @@ KilnMirror *kiln_mirror_find(KilnMemory *memory, const char *begin, const char *
   if (memory->last_found && compare_ranges(&key, memory->last_found) == 0)
     return memory->last_found;
   KilnMirror **node = tfind(&key, &memory->mirrors, compare_ranges);
-  return node ? memory->last_found = *node : NULL;
+  return node ? memory->last_found = *node : nullptr;
 }
 
 static KilnMirror *find_address(KilnMemory *memory, const void *data) {
-  return data ? kiln_mirror_find(memory, data, (const char *)data + 1) : NULL;
+  return data ? kiln_mirror_find(memory, data, (const char *)data + 1) : nullptr;
 }
 
 void kiln_memory_forget(KilnMemory *memory, const void *data) {
@@ -50,7 +50,7 @@ void kiln_memory_forget(KilnMemory *memory, const void *data) {
   if (!mirror)
     return;
   tdelete(mirror, &memory->mirrors, compare_ranges);
-  memory->last_found = NULL;
+  memory->last_found = nullptr;
   destroy_mirror(mirror);
 }
 

@@ -28,7 +28,7 @@ struct KilnMemory {
   KILN_LIST(KilnBinding) bindings;
 };
 
-// Lends the tracked mirror that overlaps the range, or NULL.
+// Lends the tracked mirror that overlaps the range, or null.
 KilnMirror *kiln_mirror_find(KilnMemory *memory, const char *begin, const char *end);
 
 // Makes the device side usable for `access` to the range, and marks the host side stale on a write.

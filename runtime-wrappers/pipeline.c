@@ -12,7 +12,7 @@ static void print_statistics(const KilnKernel *kernel, VkPipeline pipeline) {
   for (uint32_t i = 0; i < count; i++)
     rows[i] =
         (VkPipelineExecutableStatisticKHR){VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_STATISTIC_KHR};
-  VkPipelineExecutableInfoKHR info = {VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR, NULL,
+  VkPipelineExecutableInfoKHR info = {VK_STRUCTURE_TYPE_PIPELINE_EXECUTABLE_INFO_KHR, nullptr,
                                       pipeline, 0};
   KilnDevice *device = kernel->device;
   if (device->vk.GetPipelineExecutableStatisticsKHR(device->handle, &info, &count, rows) < 0)
@@ -40,7 +40,7 @@ static VkResult compile(KilnKernel *kernel, int64_t block_x, VkShaderModule modu
       kiln_device_has(features, KILN_FEATURE_PIPELINE_ROBUSTNESS))
     info.pNext = &robustness;
   VkPipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup = {
-      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, NULL,
+      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO, nullptr,
       (uint32_t)features->subgroup_size};
   bool is_fixed = kernel->fixed_subgroup || kernel->spirv.uses_matrices;
   if (is_fixed && device->adapter.subgroups_vary &&
@@ -55,8 +55,8 @@ static VkResult compile(KilnKernel *kernel, int64_t block_x, VkShaderModule modu
     info.flags = VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR;
 
   KilnPipelineCache cache = kiln_pipeline_cache_open(device, &kernel->spirv);
-  VkResult result =
-      device->vk.CreateComputePipelines(device->handle, cache.handle, 1, &info, NULL, out_pipeline);
+  VkResult result = device->vk.CreateComputePipelines(device->handle, cache.handle, 1, &info,
+                                                      nullptr, out_pipeline);
   kiln_pipeline_cache_close(device, &cache);
   if (result >= 0 && statistics)
     print_statistics(kernel, *out_pipeline);
@@ -79,10 +79,10 @@ KilnStatus kiln_kernel_get_pipeline(KilnKernel *kernel, const int64_t block[3],
                                    .codeSize = 4 * kernel->spirv.word_count,
                                    .pCode = kernel->spirv.words};
   VkShaderModule module = VK_NULL_HANDLE;
-  VkResult result = device->vk.CreateShaderModule(device->handle, &info, NULL, &module);
+  VkResult result = device->vk.CreateShaderModule(device->handle, &info, nullptr, &module);
   if (result >= 0)
     result = compile(kernel, block[0], module, out_pipeline);
-  device->vk.DestroyShaderModule(device->handle, module, NULL);
+  device->vk.DestroyShaderModule(device->handle, module, nullptr);
   KILN_TRY(kiln_vulkan_check(result, "compile it for the device"));
   KILN_APPEND(kernel->pipelines, (KilnPipeline){{block[0], block[1], block[2]}, *out_pipeline});
   return KILN_OK;

@@ -20,7 +20,7 @@ KilnPipelineCache kiln_pipeline_cache_open(KilnDevice *device, const KilnSpirvMo
   cache.path = kiln_cache_path(name);
   free(name);
 
-  char *data = NULL;
+  char *data = nullptr;
   size_t size = 0;
   if (cache.path)
     kiln_status_destroy(kiln_file_read(cache.path, &data, &size));
@@ -35,7 +35,7 @@ KilnPipelineCache kiln_pipeline_cache_open(KilnDevice *device, const KilnSpirvMo
     info.initialDataSize = size - sizeof header;
     info.pInitialData = data + sizeof header;
   }
-  if (device->vk.CreatePipelineCache(device->handle, &info, NULL, &cache.handle) < 0)
+  if (device->vk.CreatePipelineCache(device->handle, &info, nullptr, &cache.handle) < 0)
     cache.handle = VK_NULL_HANDLE;
   free(data);
   return cache;
@@ -43,7 +43,7 @@ KilnPipelineCache kiln_pipeline_cache_open(KilnDevice *device, const KilnSpirvMo
 
 static void store(KilnDevice *device, const KilnPipelineCache *cache) {
   size_t size = 0;
-  device->vk.GetPipelineCacheData(device->handle, cache->handle, &size, NULL);
+  device->vk.GetPipelineCacheData(device->handle, cache->handle, &size, nullptr);
   if (size <= sizeof(VkPipelineCacheHeaderVersionOne))
     return;
   FileHeader *file = kiln_allocate(1, sizeof *file + size);
@@ -58,6 +58,6 @@ static void store(KilnDevice *device, const KilnPipelineCache *cache) {
 void kiln_pipeline_cache_close(KilnDevice *device, KilnPipelineCache *cache) {
   if (cache->handle && cache->path && !cache->was_stored)
     store(device, cache);
-  device->vk.DestroyPipelineCache(device->handle, cache->handle, NULL);
+  device->vk.DestroyPipelineCache(device->handle, cache->handle, nullptr);
   free(cache->path);
 }

@@ -277,7 +277,7 @@ static KilnStatus read_module(Reader *reader) {
     return kiln_error("the SPIR-V has no compute entry point '%s'",
                       reader->entry_name ? reader->entry_name : "");
   if (reader->block_ids)
-    module->local_size = NULL;
+    module->local_size = nullptr;
   for (int dim = 0; dim < 3 && (reader->block_ids || module->local_size); dim++)
     module->stated_block[dim] = reader->block_ids
                                     ? (int64_t)reader->ids[reader->block_ids[dim]].value
@@ -292,7 +292,7 @@ static KilnStatus read_module(Reader *reader) {
 
 KilnStatus kiln_spirv_module_create(const void *spirv, size_t bytes, const char *entry_point,
                                     const KilnDeviceInfo *device, KilnSpirvModule *out_module) {
-  *out_module = (KilnSpirvModule){0};
+  *out_module = (KilnSpirvModule){};
   KILN_TRY(kiln_spirv_validate(spirv, bytes, device->vulkan_minor));
   out_module->word_count = bytes / 4;
   out_module->words = memcpy(KILN_NEW(uint32_t, bytes / 4), spirv, bytes);
@@ -308,7 +308,7 @@ KilnStatus kiln_spirv_module_create(const void *spirv, size_t bytes, const char 
 void kiln_spirv_module_destroy(KilnSpirvModule *module) {
   free(module->words);
   free(module->resources.items);
-  *module = (KilnSpirvModule){0};
+  *module = (KilnSpirvModule){};
 }
 
 KilnStatus kiln_spirv_module_set_block(KilnSpirvModule *module, const KilnDeviceInfo *device,
@@ -329,7 +329,7 @@ KilnStatus kiln_spirv_module_set_block(KilnSpirvModule *module, const KilnDevice
 KilnStatus kiln_spirv_check(const void *spirv, size_t bytes, const KilnDeviceInfo *device) {
   KILN_REFUSE_NULL(device);
   KilnSpirvModule module;
-  KilnStatus status = kiln_spirv_module_create(spirv, bytes, NULL, device, &module);
+  KilnStatus status = kiln_spirv_module_create(spirv, bytes, nullptr, device, &module);
   kiln_spirv_module_destroy(&module);
   return status;
 }

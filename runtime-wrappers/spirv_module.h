@@ -14,7 +14,7 @@ typedef struct {
   uint32_t *words;
   size_t word_count;
   int64_t stated_block[3];
-  uint32_t *local_size; // The three literals among `words` that state it, or NULL if constants do.
+  uint32_t *local_size; // The three literals among `words` that state it, or null if constants do.
   uint64_t push_bytes;
   bool uses_matrices;
   KILN_LIST(KilnSpirvResource) resources; // Those that the entry point uses.

@@ -25,7 +25,7 @@ KilnStatus kiln_spirv_validate(const void *spirv, size_t bytes, int64_t vulkan_m
                                          : vulkan_minor == 2 ? SPV_ENV_VULKAN_1_2
                                                              : SPV_ENV_VULKAN_1_1);
   uint32_t *words = copy_words(spirv, bytes);
-  spv_diagnostic diagnostic = NULL;
+  spv_diagnostic diagnostic = nullptr;
   spv_result_t result = spvValidateBinary(context, words, bytes / 4, &diagnostic);
   free(words);
   spvContextDestroy(context);
@@ -37,8 +37,8 @@ KilnStatus kiln_spirv_disassemble(const void *spirv, size_t bytes, char **out_te
   KILN_REFUSE_NULL(out_text);
   spv_context context = spvContextCreate(SPV_ENV_UNIVERSAL_1_6);
   uint32_t *words = copy_words(spirv, bytes);
-  spv_diagnostic diagnostic = NULL;
-  spv_text text = NULL;
+  spv_diagnostic diagnostic = nullptr;
+  spv_text text = nullptr;
   spv_result_t result =
       spvBinaryToText(context, words, bytes / 4,
                       SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES | SPV_BINARY_TO_TEXT_OPTION_INDENT,

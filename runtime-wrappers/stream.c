@@ -19,17 +19,17 @@ static VkResult create_batch(KilnDevice *device, KilnBatch *batch) {
                                           .commandBufferCount = 1};
   VkFenceCreateInfo fence = {VK_STRUCTURE_TYPE_FENCE_CREATE_INFO};
   VkResult result = vk->AllocateCommandBuffers(device->handle, &commands, &batch->commands);
-  return result < 0 ? result : vk->CreateFence(device->handle, &fence, NULL, &batch->fence);
+  return result < 0 ? result : vk->CreateFence(device->handle, &fence, nullptr, &batch->fence);
 }
 
 KilnStatus kiln_stream_create(KilnDevice *device) {
   KilnStream *stream = &device->stream;
   stream->epoch = 1;
   device->vk.GetDeviceQueue(device->handle, device->adapter.queue_family, 0, &stream->queue);
-  VkCommandPoolCreateInfo pool = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, NULL,
+  VkCommandPoolCreateInfo pool = {VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr,
                                   VK_COMMAND_POOL_CREATE_RESET_COMMAND_BUFFER_BIT,
                                   device->adapter.queue_family};
-  VkResult result = device->vk.CreateCommandPool(device->handle, &pool, NULL, &stream->pool);
+  VkResult result = device->vk.CreateCommandPool(device->handle, &pool, nullptr, &stream->pool);
   for (int i = 0; i < 2 && result >= 0; i++)
     result = create_batch(device, &stream->batches[i]);
   return kiln_vulkan_check(result, "create command buffers");
@@ -37,11 +37,11 @@ KilnStatus kiln_stream_create(KilnDevice *device) {
 
 void kiln_stream_destroy(KilnDevice *device) {
   kiln_copier_destroy(device->stream.copier);
-  device->vk.DestroyCommandPool(device->handle, device->stream.pool, NULL);
+  device->vk.DestroyCommandPool(device->handle, device->stream.pool, nullptr);
   for (KilnBatch *batch = device->stream.batches; batch < device->stream.batches + 2; batch++) {
-    device->vk.DestroyFence(device->handle, batch->fence, NULL);
-    device->vk.DestroyDescriptorPool(device->handle, batch->descriptors, NULL);
-    device->vk.DestroyQueryPool(device->handle, batch->timestamps, NULL);
+    device->vk.DestroyFence(device->handle, batch->fence, nullptr);
+    device->vk.DestroyDescriptorPool(device->handle, batch->descriptors, nullptr);
+    device->vk.DestroyQueryPool(device->handle, batch->timestamps, nullptr);
     kiln_buffer_release(batch->staging);
     free(batch->downloads.items);
   }
@@ -92,9 +92,9 @@ static KilnStatus retire(KilnDevice *device, KilnBatch *batch) {
 
 static void record_barrier(KilnDevice *device, KilnBatch *batch, VkPipelineStageFlags stages,
                            VkAccessFlags accesses) {
-  VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, NULL, WRITES, accesses};
-  device->vk.CmdPipelineBarrier(batch->commands, WORK_STAGES, stages, 0, 1, &barrier, 0, NULL, 0,
-                                NULL);
+  VkMemoryBarrier barrier = {VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, WRITES, accesses};
+  device->vk.CmdPipelineBarrier(batch->commands, WORK_STAGES, stages, 0, 1, &barrier, 0, nullptr, 0,
+                                nullptr);
 }
 
 KilnStatus kiln_stream_submit(KilnDevice *device) {
@@ -141,7 +141,7 @@ static KilnStatus make_room(KilnDevice *device, const KilnCommand *command) {
     KILN_TRY(kiln_buffer_create_staging(device, KILN_STAGING_BYTES, &batch->staging));
   if (batch->command_count)
     return KILN_OK;
-  VkCommandBufferBeginInfo begin = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, NULL,
+  VkCommandBufferBeginInfo begin = {VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO, nullptr,
                                     VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT};
   KILN_TRY(check(device, device->vk.BeginCommandBuffer(batch->commands, &begin)));
   return check(device, kiln_timing_begin_batch(device, batch));

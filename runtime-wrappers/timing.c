@@ -13,7 +13,8 @@ VkResult kiln_timing_begin_batch(KilnDevice *device, KilnBatch *batch) {
   if (!batch->timestamps) {
     VkQueryPoolCreateInfo info = {VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO,
                                   .queryType = VK_QUERY_TYPE_TIMESTAMP, .queryCount = TIMESTAMPS};
-    VkResult result = device->vk.CreateQueryPool(device->handle, &info, NULL, &batch->timestamps);
+    VkResult result =
+        device->vk.CreateQueryPool(device->handle, &info, nullptr, &batch->timestamps);
     if (result < 0)
       return result;
   }
@@ -38,7 +39,7 @@ void kiln_timing_open_span(KilnDevice *device, KilnBatch *batch, const KilnComma
   write_timestamp(device, batch, 2 * batch->span_count);
   batch->spans[batch->span_count++] =
       (KilnSpan){.is_transfer = command->staging_bytes != 0,
-                 .kernel = device->stream.timing == KILN_TIMING_EACH ? command->kernel : NULL};
+                 .kernel = device->stream.timing == KILN_TIMING_EACH ? command->kernel : nullptr};
   batch->span_open = true;
 }
 
@@ -93,7 +94,7 @@ KilnStatus kiln_device_set_timing(KilnDevice *device, KilnTiming timing) {
                                 "cannot time kernels"));
   KILN_TRY(kiln_device_wait(device));
   device->stream.timing = timing;
-  device->stream.times = (KilnDeviceTimes){0};
+  device->stream.times = (KilnDeviceTimes){};
   device->pool.growth = 0;
   KILN_EACH (kernel, device->kernels) {
     (*kernel)->timed_seconds = 0;

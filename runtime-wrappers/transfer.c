@@ -41,12 +41,12 @@ static KilnStatus transfer(KilnBuffer *buffer, size_t offset, const char *upload
 
 KilnStatus kiln_buffer_write(KilnBuffer *buffer, size_t offset, const void *data, size_t size) {
   KILN_REFUSE_NULL(buffer);
-  return transfer(buffer, offset, data, NULL, size);
+  return transfer(buffer, offset, data, nullptr, size);
 }
 
 KilnStatus kiln_buffer_read(KilnBuffer *buffer, size_t offset, void *data, size_t size) {
   KILN_REFUSE_NULL(buffer);
-  return transfer(buffer, offset, NULL, data, size);
+  return transfer(buffer, offset, nullptr, data, size);
 }
 
 KilnStatus kiln_buffer_copy(KilnBuffer *source, size_t source_offset, KilnBuffer *target,

@@ -34,10 +34,9 @@ KilnStatus kiln_vulkan_check(VkResult result, const char *action) {
 }
 
 // Aborts, because a test that expects a failure would take an ordinary exit for its own.
-static VkBool32 stop_on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
-                                VkDebugUtilsMessageTypeFlagsEXT types,
-                                const VkDebugUtilsMessengerCallbackDataEXT *data, void *user) {
-  (void)severity, (void)types, (void)user;
+static VkBool32 stop_on_message(VkDebugUtilsMessageSeverityFlagBitsEXT,
+                                VkDebugUtilsMessageTypeFlagsEXT,
+                                const VkDebugUtilsMessengerCallbackDataEXT *data, void *) {
   fprintf(stderr, "kiln: Vulkan validation: %s\n", data->pMessage);
   abort();
 }
@@ -45,10 +44,10 @@ static VkBool32 stop_on_message(VkDebugUtilsMessageSeverityFlagBitsEXT severity,
 // A user who names drivers to the loader gets those alone.
 static PFN_vkGetInstanceProcAddrLUNARG open_lavapipe(void) {
   if (getenv("VK_DRIVER_FILES") || getenv("VK_ICD_FILENAMES"))
-    return NULL;
+    return nullptr;
   void *library = dlopen(KILN_LAVAPIPE, RTLD_LAZY | RTLD_LOCAL);
   return library ? (PFN_vkGetInstanceProcAddrLUNARG)dlsym(library, "vk_icdGetInstanceProcAddr")
-                 : NULL;
+                 : nullptr;
 }
 
 static VkResult create_instance(PFN_vkCreateInstance create, int64_t minor, bool with_lavapipe,
@@ -61,7 +60,7 @@ static VkResult create_instance(PFN_vkCreateInstance create, int64_t minor, bool
                                .ppEnabledExtensionNames = extensions};
   VkDirectDriverLoadingInfoLUNARG lavapipe = {VK_STRUCTURE_TYPE_DIRECT_DRIVER_LOADING_INFO_LUNARG,
                                               .pfnGetInstanceProcAddr =
-                                                  with_lavapipe ? open_lavapipe() : NULL};
+                                                  with_lavapipe ? open_lavapipe() : nullptr};
   VkDirectDriverLoadingListLUNARG drivers = {VK_STRUCTURE_TYPE_DIRECT_DRIVER_LOADING_LIST_LUNARG,
                                              .mode = VK_DIRECT_DRIVER_LOADING_MODE_INCLUSIVE_LUNARG,
                                              .driverCount = 1, .pDrivers = &lavapipe};
@@ -82,11 +81,11 @@ static VkResult create_instance(PFN_vkCreateInstance create, int64_t minor, bool
     info.enabledLayerCount = 1;
     info.ppEnabledLayerNames = &layer;
   }
-  return create(&info, NULL, out_instance);
+  return create(&info, nullptr, out_instance);
 }
 
 KilnStatus kiln_vulkan_create(bool with_lavapipe, KilnVulkan *out_vulkan) {
-  *out_vulkan = (KilnVulkan){0};
+  *out_vulkan = (KilnVulkan){};
   // A masked version is the instance's too, so that the validation layer applies its rules.
   KilnDeviceInfo newest = {.vulkan_minor = 3};
   KILN_TRY(kiln_environment_mask(&newest));
@@ -98,7 +97,7 @@ KilnStatus kiln_vulkan_create(bool with_lavapipe, KilnVulkan *out_vulkan) {
       (PFN_vkGetInstanceProcAddr)dlsym(loader, "vkGetInstanceProcAddr");
   bool validate = kiln_environment_flag("KILN_VALIDATE");
   VkInstance instance = VK_NULL_HANDLE;
-  VkResult result = create_instance((PFN_vkCreateInstance)lookup(NULL, "vkCreateInstance"),
+  VkResult result = create_instance((PFN_vkCreateInstance)lookup(nullptr, "vkCreateInstance"),
                                     out_vulkan->minor, with_lavapipe, validate, &instance);
   if (result == VK_ERROR_INCOMPATIBLE_DRIVER)
     return KILN_OK;
@@ -116,9 +115,9 @@ KilnStatus kiln_vulkan_create(bool with_lavapipe, KilnVulkan *out_vulkan) {
       .messageType = VK_DEBUG_UTILS_MESSAGE_TYPE_VALIDATION_BIT_EXT |
                      VK_DEBUG_UTILS_MESSAGE_TYPE_PERFORMANCE_BIT_EXT,
       .pfnUserCallback = stop_on_message};
-  return kiln_vulkan_check(
-      out_vulkan->CreateDebugUtilsMessengerEXT(instance, &messenger, NULL, &out_vulkan->messenger),
-      "listen to the validation layer");
+  return kiln_vulkan_check(out_vulkan->CreateDebugUtilsMessengerEXT(instance, &messenger, nullptr,
+                                                                    &out_vulkan->messenger),
+                           "listen to the validation layer");
 }
 
 void kiln_vulkan_load_device_functions(KilnVulkan *vulkan, VkDevice device) {
@@ -129,8 +128,8 @@ void kiln_vulkan_load_device_functions(KilnVulkan *vulkan, VkDevice device) {
 
 void kiln_vulkan_destroy(KilnVulkan *vulkan) {
   if (vulkan->messenger)
-    vulkan->DestroyDebugUtilsMessengerEXT(vulkan->instance, vulkan->messenger, NULL);
+    vulkan->DestroyDebugUtilsMessengerEXT(vulkan->instance, vulkan->messenger, nullptr);
   if (vulkan->instance)
-    vulkan->DestroyInstance(vulkan->instance, NULL);
-  *vulkan = (KilnVulkan){0};
+    vulkan->DestroyInstance(vulkan->instance, nullptr);
+  *vulkan = (KilnVulkan){};
 }

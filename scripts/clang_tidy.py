@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 BUILD = ROOT / "build"
+DATABASE = "compile_commands.json"
 
 
 def check(entry: dict[str, str]) -> bool:
@@ -19,7 +20,7 @@ def check(entry: dict[str, str]) -> bool:
     changed = max(built.stat().st_mtime, (ROOT / ".clang-tidy").stat().st_mtime)
     if stamp.exists() and stamp.stat().st_mtime >= changed:
         return True
-    command = ["clang-tidy-22", "--quiet", "-p", str(BUILD), entry["file"]]
+    command = ["clang-tidy-22", "--quiet", "-p", entry["directory"], entry["file"]]
     result = subprocess.run(command, capture_output=True, text=True)
     if result.returncode:
         print(result.stdout or result.stderr, file=sys.stderr)
@@ -29,7 +30,8 @@ def check(entry: dict[str, str]) -> bool:
 
 
 def main() -> int:
-    entries = json.loads((BUILD / "compile_commands.json").read_text())
+    databases = [BUILD / DATABASE, *BUILD.glob(f"test/unit/*/*/{DATABASE}")]
+    entries = [entry for database in databases for entry in json.loads(database.read_text())]
     sources = {e["file"]: e for e in entries if not Path(e["file"]).is_relative_to(BUILD)}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         return 0 if all(list(pool.map(check, sources.values()))) else 1

@@ -37,8 +37,8 @@ class WheelHook(BuildHookInterface[Any]):
         build, stage = ROOT / "build", Path(self.scratch.name, "kiln")
         if not (build / "build.ninja").exists():
             build = Path(self.scratch.name, "build")
-            settings = [f"-DCMAKE_PREFIX_PATH={vulkan_prefix()}", "-DCMAKE_C_COMPILER=clang-22"]
-            run("cmake", "-S", ROOT, "-B", build, "-GNinja", "-DKILN_BUILD_TESTS=OFF", *settings)
+            settings = [f"-DCMAKE_PREFIX_PATH={vulkan_prefix()}", "-DKILN_BUILD_TESTS=OFF"]
+            run("cmake", "-S", ROOT, "-B", build, "-GNinja", *settings)
         run("cmake", "--build", build)
         run(ROOT / "scripts/stage.sh", build, stage)
         platform = sysconfig.get_platform().replace("-", "_")

@@ -20,7 +20,7 @@ static KILN_LIST(KilnOptions) configs; // The options, with each config in turn.
 static const KilnFlag flags[] = {
     KILN_MATMUL_FLAGS(matmul, type, narrow, target),
     {"threads", "COUNT", "on the CPU; 0 is one for each core (1)", .number = &target.threads},
-    {"chain", NULL, "on the CPU, run a strict pack, mmt4d, unpack chain and time its stages",
+    {"chain", nullptr, "on the CPU, run a strict pack, mmt4d, unpack chain and time its stages",
      .on = &chain},
     {"device", "INDEX|NAME", "the device; by default the one with the best score",
      .text = &device_name},
@@ -29,13 +29,13 @@ static const KilnFlag flags[] = {
      .text = &options.schedule},
     {"db", "FILE", "the tuning database whose winners are used, or none",
      .text = &options.database},
-    {"sweep", NULL, "try tiles of 8 to 128 in M and N", .on = &sweep},
-    {"correctness", NULL, "compare every element, and skip the timing", .on = &correctness},
+    {"sweep", nullptr, "try tiles of 8 to 128 in M and N", .on = &sweep},
+    {"correctness", nullptr, "compare every element, and skip the timing", .on = &correctness},
     {"seed", "NUMBER", "of the random operands (1)", .number = &seed},
     {"time", "MILLISECONDS", "how long to time each config (300)", .number = &budget_ms},
     {"emit", "STAGE", "print a stage instead of running", .text = &stage},
-    {"json", NULL, "print one JSON object a line", .on = &json},
-    {0},
+    {"json", nullptr, "print one JSON object a line", .on = &json},
+    {},
 };
 
 static void print_knobs(FILE *out) {
@@ -167,7 +167,7 @@ static KilnStatus run_chain(const char *device, KilnMatmulData *data) {
   KilnChain *steps;
   KILN_TRY(kiln_chain_create_for(options.cpu, data, &steps));
   kiln_matmul_data_reset(data);
-  KilnStatus status = kiln_chain_run(steps, NULL);
+  KilnStatus status = kiln_chain_run(steps, nullptr);
   if (!status)
     status = kiln_matmul_data_check(data, (KilnMatmulCheck){correctness});
   Outcome outcome = {"", .correct = !status};
@@ -194,7 +194,7 @@ static KilnStatus run_configs(KilnSession *session, const char *device, KilnMatm
       fprintf(stderr, "%s: ", config->choices ? config->choices : asked);
       free(asked);
     }
-    failures += (size_t)kiln_report(tool.name, status, NULL);
+    failures += (size_t)kiln_report(tool.name, status, nullptr);
   }
   return failures ? kiln_error("%zu of %zu configs failed", failures, configs.count) : KILN_OK;
 }
@@ -210,7 +210,7 @@ static KilnStatus emit(KilnSession *session) {
 }
 
 static KilnStatus run(KilnSession *session) {
-  KilnDevice *device = NULL;
+  KilnDevice *device = nullptr;
   KilnMatmulData data;
   if (!options.cpu)
     KILN_TRY(kiln_session_get_device(session, &device));
@@ -237,5 +237,5 @@ int main(int argc, char **argv) {
     status = (stage ? emit : run)(session);
   kiln_session_destroy(session);
   kiln_cpu_destroy(options.cpu);
-  return kiln_report(tool.name, status, NULL);
+  return kiln_report(tool.name, status, nullptr);
 }

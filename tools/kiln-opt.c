@@ -29,14 +29,15 @@ static const KilnFlag flags[] = {
     KILN_TARGET_FLAGS(target),
     KILN_DEVICE_FLAG(device),
     KILN_LOOP_FLAGS(loop_flags),
-    {"upgrade", NULL, "print the source in today's syntax, comments and all", .on = &upgrade},
-    {"split-input-file", NULL, "take each part between '// -----' lines alone", .on = &split_input},
-    {"verify-diagnostics", NULL, "check diagnostics against expected-* comments",
+    {"upgrade", nullptr, "print the source in today's syntax, comments and all", .on = &upgrade},
+    {"split-input-file", nullptr, "take each part between '// -----' lines alone",
+     .on = &split_input},
+    {"verify-diagnostics", nullptr, "check diagnostics against expected-* comments",
      .on = &verify_diagnostics},
-    {"mlir-print-ir-after-all", NULL, "print the IR after each pass",
+    {"mlir-print-ir-after-all", nullptr, "print the IR after each pass",
      .on = &options.print_after_all},
-    {"mlir-timing", NULL, "time each pass", .on = &options.time_passes},
-    {0},
+    {"mlir-timing", nullptr, "time each pass", .on = &options.time_passes},
+    {},
 };
 
 static void print_passes(FILE *out) {
@@ -95,7 +96,7 @@ static KilnStatus transform(KilnModule *module, const KilnSource *source, FILE *
   KILN_TRY(kiln_module_emit(module,
                             stage              ? stage
                             : options.schedule ? "tiled"
-                                               : NULL,
+                                               : nullptr,
                             &data, &size));
   fwrite(data, 1, size, out);
   free(data);
@@ -106,7 +107,7 @@ static KilnStatus process(KilnSession *session, const KilnSource *source, FILE *
   KilnText notes;
   kiln_text_open(&notes);
   kiln_session_set_notes(session, verify_diagnostics ? notes.file : stderr);
-  KilnModule *module = NULL;
+  KilnModule *module = nullptr;
   KilnStatus status =
       kiln_module_load(session, source->text, source->size, source->name, &options, &module);
   if (!status)
@@ -155,7 +156,7 @@ int main(int argc, char **argv) {
     status = kiln_target_create_cpu(&target, &options.cpu);
   if (status) {
     free(source.text);
-    return kiln_report(tool.name, status, NULL);
+    return kiln_report(tool.name, status, nullptr);
   }
   KilnSession *session = kiln_session_create(device);
   KilnText result;
@@ -166,7 +167,7 @@ int main(int argc, char **argv) {
           : kiln_report(tool.name, process(session, &source, result.file), &source) == 0;
   char *data = kiln_text_close(&result);
   if (succeeded || strcmp(output, "-") == 0)
-    succeeded &= kiln_report(tool.name, kiln_file_write(output, data, result.size), NULL) == 0;
+    succeeded &= kiln_report(tool.name, kiln_file_write(output, data, result.size), nullptr) == 0;
   free(data);
   free(source.text);
   kiln_session_destroy(session);

@@ -36,29 +36,30 @@ static const KilnFlag flags[] = {
     KILN_TARGET_FLAGS(target),
     {"threads", "COUNT", "on the CPU; 0 is one for each core (0)", .number = &target.threads},
     KILN_DEVICE_FLAG(device),
-    {"list-devices", NULL, "describe each device, or the one of --device, and exit",
+    {"list-devices", nullptr, "describe each device, or the one of --device, and exit",
      .on = &list_devices},
-    {"list-features", NULL, "print the device's features for lit and exit", .on = &list_features},
+    {"list-features", nullptr, "print the device's features for lit and exit",
+     .on = &list_features},
     {"pass-pipeline", "TEXT", "passes to run first", .text = &pipeline},
     {"schedule", "FILE", "a transform script to use instead of Kiln's plan",
      .text = &options.schedule},
-    {"map-loops", NULL, "run parallel loop nests on the device", .on = &options.map_loops},
-    {"check-bounds", NULL, "fail if a subscript is out of bounds", .on = &options.check_bounds},
+    {"map-loops", nullptr, "run parallel loop nests on the device", .on = &options.map_loops},
+    {"check-bounds", nullptr, "fail if a subscript is out of bounds", .on = &options.check_bounds},
     {"verify-against", "cpu", "compare with the file as written, run on the CPU", .text = &against},
     {"config", "KNOB=VALUE,...", "fix knobs of every contraction", .text = &config},
     {"db", "FILE", "the tuning database whose winners are used, or none",
      .text = &options.database},
-    {"narrow-accumulate", NULL, "let f16 results be summed in f16", .on = &narrow},
+    {"narrow-accumulate", nullptr, "let f16 results be summed in f16", .on = &narrow},
     {"emit", "STAGE", "print a stage instead of running", .text = &stage},
-    {"benchmark", NULL, "time the call", .on = &benchmark},
-    {"launch-times", NULL, "print three timing lines for each launch", .on = &launch_times},
-    {"json", NULL, "print the benchmark as one JSON object", .on = &json},
+    {"benchmark", nullptr, "time the call", .on = &benchmark},
+    {"launch-times", nullptr, "print three timing lines for each launch", .on = &launch_times},
+    {"json", nullptr, "print the benchmark as one JSON object", .on = &json},
     {"timeout", "SECONDS", "fail if compiling and running take longer", .text = &timeout},
-    {"O0", NULL, "don't optimize host code (the default if it has no loop)", .on = &levels[0]},
-    {"O1", NULL, "optimize host code a little", .on = &levels[1]},
-    {"O2", NULL, "optimize host code (the default otherwise)", .on = &levels[2]},
-    {"O3", NULL, "optimize host code fully", .on = &levels[3]},
-    {0},
+    {"O0", nullptr, "don't optimize host code (the default if it has no loop)", .on = &levels[0]},
+    {"O1", nullptr, "optimize host code a little", .on = &levels[1]},
+    {"O2", nullptr, "optimize host code (the default otherwise)", .on = &levels[2]},
+    {"O3", nullptr, "optimize host code fully", .on = &levels[3]},
+    {},
 };
 
 static const KilnTool tool = {
@@ -126,7 +127,7 @@ static KilnStatus print_devices(void) {
 
 static KilnStatus print_features(void) {
   KilnSession *session = kiln_session_create(device);
-  char *lines = NULL;
+  char *lines = nullptr;
   KilnStatus status = kiln_session_list_features(session, &lines);
   fputs(lines ? lines : "", stdout);
   free(lines);
@@ -149,9 +150,9 @@ static KilnStatus call(KilnSession *session, const KilnSource *source, KilnProgr
   KILN_TRY(against ? kiln_call_verified(&reference, program, arguments, count, results)
                    : kiln_program_call(program, arguments, count, results));
   KILN_TRY(kiln_results_deliver(&result_flags, signature, arguments, results));
-  return benchmark
-             ? kiln_report_benchmark(options.cpu ? NULL : session, program, arguments, count, json)
-             : KILN_OK;
+  return benchmark ? kiln_report_benchmark(options.cpu ? nullptr : session, program, arguments,
+                                           count, json)
+                   : KILN_OK;
 }
 
 static KilnStatus run(KilnSession *session, const KilnSource *source) {
@@ -180,9 +181,9 @@ int main(int argc, char **argv) {
   kiln_parse_flags(&tool, argc, argv);
   kiln_check_usage(&tool, read_flags());
   if (list_devices)
-    return kiln_report(tool.name, device ? print_device() : print_devices(), NULL);
+    return kiln_report(tool.name, device ? print_device() : print_devices(), nullptr);
   if (list_features)
-    return kiln_report(tool.name, print_features(), NULL);
+    return kiln_report(tool.name, print_features(), nullptr);
   KilnSource source;
   KilnStatus status = kiln_source_read(file, &source);
   if (!status)

@@ -35,15 +35,15 @@ static const KilnFlag flags[] = {
     {"workers", "COUNT", "processes that compile (one for each core)", .number = &options.workers},
     {"seed", "NUMBER", "of the operands and the random order (1)", .number = &options.seed},
     {"db", "FILE", "the tuning database, or none", .text = &options.database},
-    {"fresh", NULL, "evaluate stored candidates again", .on = &options.fresh},
-    {"list", NULL, "print the stored winners", .on = &list},
+    {"fresh", nullptr, "evaluate stored candidates again", .on = &options.fresh},
+    {"list", nullptr, "print the stored winners", .on = &list},
     {"export", "FORMAT", "print the stored results as jsonl, csv or t4", .text = &format},
-    {"replay", NULL, "compare the strategies on the stored results", .on = &replay},
+    {"replay", nullptr, "compare the strategies on the stored results", .on = &replay},
     {"problem", "TEXT", "list, export or replay only problems whose name has this",
      .text = &pattern},
     {"merge", "FILE", "add another database's results and winners", .words = &merged},
-    {"json", NULL, "print one JSON object a line", .on = &json},
-    {0},
+    {"json", nullptr, "print one JSON object a line", .on = &json},
+    {},
 };
 
 static void print_knobs(FILE *out) {
@@ -76,13 +76,15 @@ static KilnStatus read_flags(void) {
   KILN_TRY(kiln_parse_seconds("timeout", timeout, &options.timeout_seconds));
   KILN_TRY(kiln_matmul_type_parse(type ? type : "f32f32f32", &matmul.type));
   KILN_TRY(format ? kiln_check_export_format(format) : KILN_OK);
-  if (states_matmul() + (file != NULL) + list + replay + (format != NULL) + (merged.count > 0) > 1)
+  if (states_matmul() + (file != nullptr) + list + replay + (format != nullptr) +
+          (merged.count > 0) >
+      1)
     return kiln_error("give only one of a matmul's flags, a file, --list, --export, --replay and "
                       "--merge");
   if (!file && (options.entry || inputs.count))
     return kiln_error("-e and --input are for a file");
   kiln_split_words(&libraries);
-  KILN_APPEND(inputs, NULL);
+  KILN_APPEND(inputs, nullptr);
   options.shared_libraries = libraries.items;
   options.inputs = inputs.items;
   options.on_cpu = target.is_cpu;
@@ -108,12 +110,12 @@ static bool report(void *progress, const KilnTuneEvent *event) {
 }
 
 static int tune(void) {
-  KilnSource source = {0};
+  KilnSource source = {};
   KilnStatus status = file ? kiln_source_read(file, &source) : KILN_OK;
   KilnProgressDisplay progress = kiln_progress_open(json);
   char *knobs = join_knobs();
   options.knobs = knobs;
-  options.matmul = file ? NULL : &matmul;
+  options.matmul = file ? nullptr : &matmul;
   options.source = source.text;
   options.source_size = source.size;
   options.source_name = source.name;
@@ -159,6 +161,6 @@ int main(int argc, char **argv) {
   kiln_parse_flags(&tool, argc, argv);
   kiln_check_usage(&tool, read_flags());
   return list || replay || format || merged.count
-             ? kiln_report(tool.name, look_after_results(), NULL)
+             ? kiln_report(tool.name, look_after_results(), nullptr)
              : tune();
 }

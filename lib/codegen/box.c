@@ -48,7 +48,7 @@ static MlirValue mapped_address(const KilnEmitter *e, const KilnBox *box, int64_
   MlirValue indices[KILN_MAX_LOOPS], address = kiln_index(b, operand->offset);
   for (int loop = 0; loop < e->nest->loop_count; loop++)
     indices[loop] = loop_index(b, box, point, loop);
-  KilnLayout layout = {0};
+  KilnLayout layout = {};
   kiln_layout_of(kiln_type_of(kiln_operand(kiln_definer(operand->source), 0)), &layout);
   for (intptr_t dim = 0; dim < layout.rank; dim++) {
     MlirAttribute map = mlirAffineMapAttrGet(mlirAffineMapGetSubMap(operand->map, 1, &dim));
@@ -104,7 +104,7 @@ MlirValue *kiln_box_load(const KilnEmitter *e, const KilnBox *box, const KilnOpe
   if (operand->registers)
     memcpy(values, operand->registers + box->first_register, (size_t)count * sizeof *values);
   else if (operand->span)
-    access_box(e, box, operand, kiln_box_address(e, box, operand), values, NULL);
+    access_box(e, box, operand, kiln_box_address(e, box, operand), values, nullptr);
   for (int64_t point = 0; !operand->span && point < count; point++)
     values[point] = operand->source;
   return values;
@@ -122,7 +122,7 @@ void kiln_box_store(const KilnEmitter *e, const KilnBox *box, const KilnOperand 
     memcpy(operand->registers + box->first_register, values,
            (size_t)kiln_box_count(box) * sizeof *values);
   else
-    access_box(e, box, operand, kiln_box_address(e, box, operand), NULL, values);
+    access_box(e, box, operand, kiln_box_address(e, box, operand), nullptr, values);
 }
 
 typedef struct {
@@ -134,7 +134,7 @@ typedef struct {
 static MlirValue substitute_index(KilnBuilder *b, MlirOperation op, const void *user) {
   const Position *at = user;
   if (!kiln_op_is(op, "linalg.index"))
-    return (MlirValue){NULL};
+    return (MlirValue){nullptr};
   int loop = at->step->root_loop[mlirIntegerAttrGetValueInt(kiln_attr(op, "dim"))];
   return loop < 0 ? kiln_index(b, 0) : loop_index(b, at->box, at->point, loop);
 }
@@ -142,13 +142,13 @@ static MlirValue substitute_index(KilnBuilder *b, MlirOperation op, const void *
 MlirValue *kiln_box_evaluate(const KilnEmitter *e, const KilnBox *box, const KilnStep *step,
                              const MlirValue *passed, MlirOperation skipped) {
   int64_t count = kiln_box_count(box), outputs = step->operand_count - step->input_count;
-  MlirValue *inputs[KILN_MAX_OPERANDS] = {0}, arguments[KILN_MAX_OPERANDS] = {0};
+  MlirValue *inputs[KILN_MAX_OPERANDS] = {}, arguments[KILN_MAX_OPERANDS] = {};
   for (int i = 0; i < (skipped.ptr ? step->input_count : step->operand_count); i++)
     if (step->operands[i].is_read && step->operands[i].source.ptr)
       inputs[i] = kiln_box_load(e, box, &step->operands[i]);
   // The skipped op is built too, on a marker, and then gives up its other operand.
   MlirValue marker =
-      skipped.ptr ? kiln_number(e->b, kiln_type_of(kiln_result(skipped)), 0) : (MlirValue){NULL};
+      skipped.ptr ? kiln_number(e->b, kiln_type_of(kiln_result(skipped)), 0) : (MlirValue){nullptr};
   MlirValue *results = KILN_NEW(MlirValue, count * outputs), yielded[KILN_MAX_OPERANDS];
   for (int64_t point = 0; point < count; point++) {
     for (int i = 0; i < step->operand_count; i++)
@@ -170,7 +170,7 @@ MlirValue *kiln_box_evaluate(const KilnEmitter *e, const KilnBox *box, const Kil
 
 void kiln_box_execute(const KilnEmitter *e, const KilnBox *box, const KilnStep *step,
                       const MlirValue *passed) {
-  MlirValue *results = kiln_box_evaluate(e, box, step, passed, (MlirOperation){NULL});
+  MlirValue *results = kiln_box_evaluate(e, box, step, passed, (MlirOperation){nullptr});
   for (int i = step->input_count; i < step->operand_count; i++)
     kiln_box_store(e, box, &step->operands[i],
                    results + (i - step->input_count) * kiln_box_count(box));
@@ -179,7 +179,7 @@ void kiln_box_execute(const KilnEmitter *e, const KilnBox *box, const KilnStep *
 
 MlirValue kiln_combine_elements(const KilnEmitter *e, MlirValue shared, MlirValue first,
                                 int64_t pitch, int64_t count) {
-  MlirValue total = {NULL};
+  MlirValue total = {nullptr};
   for (int64_t i = 0; i < count; i++) {
     MlirValue value;
     kiln_build_load(e->b, shared, kiln_plus(e->b, first, i * pitch), 1, &value);
@@ -201,7 +201,8 @@ static bool starts_from_zero(const KilnNest *nest) {
 const KilnOperand *kiln_plain_destination(const KilnEmitter *e) {
   if (e->split.ptr)
     return &e->partials;
-  return !e->nest->epilogue.op.ptr && starts_from_zero(e->nest) ? kiln_nest_result(e->nest) : NULL;
+  return !e->nest->epilogue.op.ptr && starts_from_zero(e->nest) ? kiln_nest_result(e->nest)
+                                                                : nullptr;
 }
 
 MlirValue kiln_destination_address(const KilnEmitter *e, const KilnBox *box) {
@@ -211,16 +212,16 @@ MlirValue kiln_destination_address(const KilnEmitter *e, const KilnBox *box) {
 
 void kiln_box_finish(const KilnEmitter *e, const KilnBox *box, const MlirValue *totals) {
   if (e->split.ptr) {
-    access_box(e, box, &e->partials, kiln_destination_address(e, box), NULL, totals);
+    access_box(e, box, &e->partials, kiln_destination_address(e, box), nullptr, totals);
     return;
   }
   const KilnNest *nest = e->nest;
   const KilnOperand *output = &nest->root.operands[nest->root.input_count];
   int64_t count = kiln_box_count(box);
   MlirValue *values = nest->has_no_start || starts_from_zero(nest) ? KILN_NEW(MlirValue, count)
-                      : nest->init.op.ptr
-                          ? kiln_box_evaluate(e, box, &nest->init, NULL, (MlirOperation){NULL})
-                          : kiln_box_load(e, box, output);
+                      : nest->init.op.ptr ? kiln_box_evaluate(e, box, &nest->init, nullptr,
+                                                              (MlirOperation){nullptr})
+                                          : kiln_box_load(e, box, output);
   for (int64_t point = 0; point < count; point++) {
     MlirValue total = totals[point];
     if (values[point].ptr)

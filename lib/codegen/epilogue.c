@@ -21,7 +21,7 @@ bool kiln_needs_slabs(const KilnTiling *t) {
 
 // Places the box at a position within the tile, and gives the condition that this is in the result.
 static MlirValue place_in_result(const KilnTiling *t, const MlirValue within[2], KilnBox *box) {
-  MlirValue inside = {NULL};
+  MlirValue inside = {nullptr};
   kiln_box_place(t->e, box, &t->contraction.batch, t->batch);
   for (int side = 0; side < 2; side++) {
     const KilnGroup *rows = &t->contraction.rows[side];
@@ -37,7 +37,7 @@ static MlirValue place_in_result(const KilnTiling *t, const MlirValue within[2],
 static void finish_units(const KilnTiling *t, const MlirValue *sums) {
   for (int64_t i = 0; i < t->g.units[0]; i++) {
     for (int64_t j = 0; j < t->g.units[1]; j++) {
-      KilnBox box = {0};
+      KilnBox box = {};
       MlirValue inside =
           place_in_result(t, (MlirValue[]){kiln_unit_row(t, 0, i), kiln_unit_row(t, 1, j)}, &box);
       kiln_begin_if(t->b, inside);
@@ -78,7 +78,7 @@ static void finish_run(const KilnTiling *t, const Slab *slab, const int64_t corn
   MlirValue within[2], totals[16], first = kiln_scale_add(b, item, slab->pitch, column);
   within[along] = kiln_plus(b, column, corner[along]);
   within[!along] = kiln_plus(b, item, corner[!along]);
-  KilnBox box = {0};
+  KilnBox box = {};
   MlirValue inside = place_in_result(t, within, &box);
   if (loop >= 0)
     box.sizes[loop] = slab->run;
@@ -100,7 +100,7 @@ static void finish_slab(const KilnTiling *t, const Slab *slab, const int64_t cor
   int64_t items = slab->size[0] * slab->size[1] / slab->run;
   int64_t rounds = kiln_ceil_div(items, t->threads), unroll = kiln_alignment_of(rounds, 4);
   MlirValue done = kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, items),
-                                  kiln_index(b, unroll * t->threads), NULL, 0);
+                                  kiln_index(b, unroll * t->threads), nullptr, 0);
   for (int64_t round = 0; round < unroll; round++) {
     MlirValue item = kiln_add(b, t->thread, kiln_plus(b, done, round * t->threads));
     MlirValue exists = kiln_guard(b, item, (rounds - unroll + round + 1) * t->threads - 1, items);
@@ -108,7 +108,7 @@ static void finish_slab(const KilnTiling *t, const Slab *slab, const int64_t cor
     finish_run(t, slab, corner, item);
     kiln_end_if(b, exists);
   }
-  kiln_end_for(b, NULL, 0);
+  kiln_end_for(b, nullptr, 0);
 }
 
 static void finish_through_slabs(const KilnTiling *t, const MlirValue *sums) {

@@ -104,7 +104,7 @@ void kiln_emit_fragment_pack(const KilnTiling *product, int side) {
   KilnBuilder *b = t.b;
   KilnStaging staging = t.staging[side];
   staging.base = 0;
-  staging.packed.ptr = NULL;
+  staging.packed.ptr = nullptr;
   int64_t shared_words = lay_out_pack(&t, &staging), lanes = t.e->device->subgroup_size;
   int64_t tiles = kiln_tile_count(&t, side), turns = t.padded_k / staging.depth;
   int64_t units = staging.rows / t.g.unit[side], steps = staging.depth / t.g.unit_k;
@@ -118,7 +118,7 @@ void kiln_emit_fragment_pack(const KilnTiling *product, int side) {
   KilnIds ids = kiln_begin_launch(t.e, workgroups, t.threads, side ? "_pack_b" : "_pack_a");
   t.thread = ids.thread;
   t.shared = kiln_build_alloc(b, kiln_int_type(b, 32), shared_words, true);
-  MlirValue turn = {NULL};
+  MlirValue turn = {nullptr};
   if (staging.k_major)
     turn = kiln_take_digit(b, &ids.workgroup, turns);
   staging.tile = kiln_take_digit(b, &ids.workgroup, tiles);

@@ -132,9 +132,9 @@ static void replay_winner(const Joint *joint, KilnBox box) {
     end = kiln_select(b, is_plain, end, kiln_index(b, joint->reduction.extent));
   }
   kiln_box_place(e, &box, &joint->reduction,
-                 kiln_begin_for(b, first, end, kiln_index(b, 1), NULL, 0));
-  kiln_box_execute(e, &box, root, NULL);
-  kiln_end_for(b, NULL, 0);
+                 kiln_begin_for(b, first, end, kiln_index(b, 1), nullptr, 0));
+  kiln_box_execute(e, &box, root, nullptr);
+  kiln_end_for(b, nullptr, 0);
 }
 
 static void join_totals(const Joint *joint, const KilnBox *box) {
@@ -159,7 +159,7 @@ static void finish(const Joint *joint) {
   MlirValue result = kiln_scale_add(b, ids.workgroup, threads, ids.thread);
   MlirValue inside = kiln_guard(b, result, kiln_round_up(results, threads) - 1, results);
   kiln_begin_if(b, inside);
-  KilnBox box = {0};
+  KilnBox box = {};
   kiln_box_place(joint->e, &box, &joint->parallel, result);
   if (joint->selection.key.ptr)
     replay_winner(joint, box);
@@ -186,7 +186,7 @@ static bool has_joint_form(const Joint *joint) {
 bool kiln_emit_joint_reduction(KilnEmitter *e) {
   const KilnStep *root = &e->nest->root;
   Joint joint = {e, kiln_parallel_loops(e->nest, kiln_nest_result(e->nest)),
-                 kiln_group_loops(e->nest, e->nest->reduces, NULL),
+                 kiln_group_loops(e->nest, e->nest->reduces, nullptr),
                  root->operand_count - root->input_count};
   if (e->nest->combiner || !has_joint_form(&joint))
     return false;

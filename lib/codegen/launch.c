@@ -22,7 +22,7 @@ static bool is_overwritten(const KilnNest *nest, const KilnOperand *result, Mlir
         return false;
     }
   }
-  KilnLayout layout = {0};
+  KilnLayout layout = {};
   kiln_layout_of(kiln_type_of(argument), &layout);
   int64_t written = 1;
   for (int loop = 0; loop < nest->loop_count; loop++)
@@ -70,5 +70,5 @@ void kiln_end_launch(const KilnEmitter *e) {
 }
 
 MlirValue kiln_guard(KilnBuilder *b, MlirValue x, int64_t most, int64_t limit) {
-  return most < limit ? (MlirValue){NULL} : kiln_below(b, x, limit);
+  return most < limit ? (MlirValue){nullptr} : kiln_below(b, x, limit);
 }

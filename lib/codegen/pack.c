@@ -70,7 +70,7 @@ void kiln_emit_pack(const KilnTiling *product, int side) {
   int64_t near = block.from_k_major ? kiln_alignment_of(k_blocks, ROW_CHUNKS) : 1;
   MlirValue k_block = kiln_take_digit(b, &rest, near);
   MlirValue row = kiln_times(b, kiln_take_digit(b, &rest, tile / block_rows), block_rows);
-  MlirValue tile_number = {NULL};
+  MlirValue tile_number = {nullptr};
   if (!block.from_k_major)
     tile_number = kiln_take_digit(b, &rest, tiles);
   k_block = kiln_scale_add(b, kiln_take_digit(b, &rest, k_blocks / near), near, k_block);

@@ -33,7 +33,7 @@ static void load_points(Kernel *k, int operand) {
 
 static void execute_point(Kernel *k, int64_t p) {
   k->points[p].first_register = p;
-  kiln_box_execute(k->e, &k->points[p], &k->step, NULL);
+  kiln_box_execute(k->e, &k->points[p], &k->step, nullptr);
 }
 
 // Whether the operand's elements follow one another in the order of the loops.
@@ -99,16 +99,16 @@ static void emit_flat(Kernel *k, int64_t run, int64_t most_points) {
   KilnIds ids = kiln_begin_launch(k->e, kiln_ceil_div(extent, share), k->threads, "");
   MlirValue first =
       kiln_scale_add(b, ids.workgroup, share, kiln_times(b, ids.thread, apart == 1 ? k->count : 1));
-  kiln_begin_if_else(b, kiln_below(b, first, extent - (k->count - 1) * apart), NULL, 0);
+  kiln_begin_if_else(b, kiln_below(b, first, extent - (k->count - 1) * apart), nullptr, 0);
   execute_flat_points(k, first, apart);
-  kiln_begin_else(b, NULL, 0);
-  KilnBox point = {0};
+  kiln_begin_else(b, nullptr, 0);
+  KilnBox point = {};
   kiln_box_place(k->e, &point, &k->loops,
                  kiln_begin_for(b, kiln_at_most(b, first, extent), kiln_index(b, extent),
-                                kiln_index(b, apart), NULL, 0));
-  kiln_box_execute(k->e, &point, &k->e->nest->root, NULL);
-  kiln_end_for(b, NULL, 0);
-  kiln_end_if_else(b, NULL, 0);
+                                kiln_index(b, apart), nullptr, 0));
+  kiln_box_execute(k->e, &point, &k->e->nest->root, nullptr);
+  kiln_end_for(b, nullptr, 0);
+  kiln_end_if_else(b, nullptr, 0);
   kiln_end_launch(k->e);
 }
 
@@ -129,7 +129,7 @@ static void place_in_tile(Kernel *k, Tile *tile, int fast) {
     along[fast] = kiln_take_digit(b, &along[!fast], tile->sizes[fast]);
     along[!fast] = kiln_plus(b, along[!fast], p * k->threads / tile->sizes[fast]);
     tile->slots[p] = kiln_scale_add(b, along[0], tile->pitch, along[1]);
-    tile->inside[p].ptr = NULL;
+    tile->inside[p].ptr = nullptr;
     k->points[p] = tile->corner;
     for (int side = 0; side < 2; side++) {
       MlirValue *index = &k->points[p].origin[tile->loops[side]];

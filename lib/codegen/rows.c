@@ -54,7 +54,7 @@ static void deal_out(Kernel *k) {
 }
 
 static KilnBox row_box(Kernel *k, const KilnRowStep *step) {
-  KilnBox box = {0};
+  KilnBox box = {};
   k->e.nest = step->nest;
   kiln_box_place(&k->e, &box, &step->rows, k->row);
   return box;
@@ -86,7 +86,7 @@ static void spread_first_register(KilnRowArray *array) {
 static void move_array(Kernel *k, KilnRowArray *array) {
   KilnBuilder *b = k->e.b;
   KilnOperand in_memory = *array->operand;
-  in_memory.registers = NULL;
+  in_memory.registers = nullptr;
   bool varies = varies_along_row(array);
   for (int64_t round = 0; round < (varies ? k->rounds : 1); round++) {
     MlirValue inside = kiln_guard(b, k->thread, k->threads - 1, 1);
@@ -132,8 +132,8 @@ static void reduce_row(Kernel *k, const KilnRowStep *step) {
   MlirValue total = kiln_build_identity(b, nest->combiner, nest->accumulator), inside;
   for (int64_t round = 0; round < k->rounds; round++) {
     KilnBox box = round_box(k, step, round, &inside);
-    MlirValue *terms =
-        kiln_box_evaluate(&k->e, &box, &nest->root, NULL, kiln_linalg_combiner(nest->root.op, 0));
+    MlirValue *terms = kiln_box_evaluate(&k->e, &box, &nest->root, nullptr,
+                                         kiln_linalg_combiner(nest->root.op, 0));
     MlirValue sum = total;
     for (int64_t i = 0; i < k->run; i++)
       sum = kiln_binary(b, nest->combiner, sum, kiln_resize(b, terms[i], nest->accumulator, false));
@@ -163,7 +163,7 @@ static void emit_step(Kernel *k, const KilnRowStep *step) {
   for (int64_t round = 0; round < (step->along < 0 ? 1 : k->rounds); round++) {
     MlirValue inside;
     KilnBox box = step->along < 0 ? row_box(k, step) : round_box(k, step, round, &inside);
-    kiln_box_execute(&k->e, &box, &step->nest->root, NULL);
+    kiln_box_execute(&k->e, &box, &step->nest->root, nullptr);
   }
 }
 

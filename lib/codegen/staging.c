@@ -24,7 +24,7 @@ static MlirValue inside_k(const KilnTiling *t, MlirValue k) {
 
 MlirValue kiln_operand_address(const KilnTiling *t, int side, MlirValue row, MlirValue k) {
   const KilnContraction *c = &t->contraction;
-  KilnBox box = {0};
+  KilnBox box = {};
   kiln_box_place(t->e, &box, &c->batch, t->batch);
   kiln_box_place(t->e, &box, &c->rows[side], row);
   kiln_box_place(t->e, &box, &c->k, k);

@@ -92,14 +92,15 @@ static void accumulate_box(const Stream *s, MlirValue index, MlirValue in_range,
   const KilnEmitter *e = s->e;
   const KilnNest *nest = e->nest;
   KilnBox box = deepen_box(s, index);
-  MlirValue *terms, *factors = NULL;
+  MlirValue *terms, *factors = nullptr;
   if (s->sums_partials) {
     terms = kiln_box_load(e, &box, &e->partials);
   } else if (nest->is_product) {
     terms = kiln_box_load(e, &box, &nest->root.operands[0]);
     factors = kiln_box_load(e, &box, &nest->root.operands[1]);
   } else {
-    terms = kiln_box_evaluate(e, &box, &nest->root, NULL, kiln_linalg_combiner(nest->root.op, 0));
+    terms =
+        kiln_box_evaluate(e, &box, &nest->root, nullptr, kiln_linalg_combiner(nest->root.op, 0));
   }
   for (int64_t point = 0, count = kiln_box_count(&box); point < count; point++) {
     int64_t slot = 0;
@@ -205,10 +206,10 @@ static void emit_in_order(const Stream *s) {
   KilnBox box = s->box;
   if (s->reduction.count)
     box = deepen_box(s, kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, s->reduction.extent),
-                                       kiln_index(b, 1), NULL, 0));
-  kiln_box_execute(s->e, &box, &s->e->nest->root, NULL);
+                                       kiln_index(b, 1), nullptr, 0));
+  kiln_box_execute(s->e, &box, &s->e->nest->root, nullptr);
   if (s->reduction.count)
-    kiln_end_for(b, NULL, 0);
+    kiln_end_for(b, nullptr, 0);
   kiln_end_if(b, s->in_range);
 }
 
@@ -219,7 +220,7 @@ static void launch_stream(KilnEmitter *e, const KilnMapping *mapping, bool sums_
               mapping,
               sums_partials,
               kiln_parallel_loops(nest, mapping->leader),
-              kiln_group_loops(nest, nest->reduces, nest->combiner ? mapping->leader : NULL),
+              kiln_group_loops(nest, nest->reduces, nest->combiner ? mapping->leader : nullptr),
               mapping->tiles};
   for (int i = 0; i < s.parallel.count; i++)
     s.owners *= threads_along(&s, s.parallel.loops[i]);
@@ -293,6 +294,6 @@ void kiln_end_split(KilnEmitter *e, int64_t splits) {
   mapping.splits = 1;
   launch_stream(&sum, &mapping, true);
   kiln_build(e->b, "memref.dealloc", KILN_VALUES(e->partials.source));
-  e->split.ptr = NULL;
+  e->split.ptr = nullptr;
   free(nest);
 }

@@ -90,7 +90,7 @@ static void pack_operand(KilnTiling *t, int side) {
   t->staging[side].packed = operand->constant
                                 ? build_global(t, side, "packed", words, false)
                                 : kiln_build_alloc(b, kiln_int_type(b, 32), words, false);
-  MlirValue is_first_call = {NULL};
+  MlirValue is_first_call = {nullptr};
   if (operand->constant) {
     MlirValue flag = build_global(t, side, "is_packed", 1, true), zero = kiln_index(b, 0), old;
     kiln_build_load(b, flag, zero, 1, &old);

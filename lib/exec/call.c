@@ -36,7 +36,7 @@ static KilnStatus lay_out(const KilnParameter *parameter, const KilnArray *array
                           Argument *argument) {
   KilnArray *view = &argument->view;
   *view = *array;
-  view->allocation = NULL;
+  view->allocation = nullptr;
   int64_t offset = parameter->offset == KILN_DYNAMIC ? 0 : parameter->offset, stride = 1;
   for (int dim = view->rank - 1; dim >= 0; stride = view->strides[dim] * view->sizes[dim], dim--) {
     view->strides[dim] = parameter->strides[dim] == KILN_DYNAMIC ? stride : parameter->strides[dim];
@@ -151,7 +151,7 @@ KilnStatus kiln_program_check_arguments(const KilnProgram *program, const KilnAr
     return kiln_error("@%s takes %d arguments, but was given %d", entry,
                       program->signature.argument_count, count);
   for (int i = 0; i < count; i++)
-    KILN_TRY(kiln_status_add_context(kiln_array_check(arrays ? &arrays[i] : NULL),
+    KILN_TRY(kiln_status_add_context(kiln_array_check(arrays ? &arrays[i] : nullptr),
                                      "argument %d of @%s", i + 1, entry));
   return KILN_OK;
 }
@@ -194,5 +194,5 @@ KilnStatus kiln_program_call(KilnProgram *program, const KilnArray *arguments, i
 KilnStatus kiln_program_enqueue(KilnProgram *program, const KilnArray *arguments,
                                 int argument_count) {
   KILN_TRY(kiln_program_check_arguments(program, arguments, argument_count));
-  return call_entry(program, arguments, argument_count, NULL);
+  return call_entry(program, arguments, argument_count, nullptr);
 }

@@ -26,7 +26,7 @@ void kiln_pacer_destroy(KilnSession *session) {
     kiln_session_release(session, &pacer->data.arrays[i]);
   kiln_matmul_data_destroy(&pacer->data);
   free(pacer);
-  session->pacer = NULL;
+  session->pacer = nullptr;
 }
 
 // It has a tile of 128 x 128 for each compute unit.

@@ -66,6 +66,6 @@ KilnStatus kiln_program_time_on_cpu(KilnProgram *program, const KilnArray *argum
   program->time_budget = budget_seconds;
   program->timed_seconds = out_seconds;
   KilnStatus status = kiln_program_enqueue(program, arguments, count);
-  program->timed_seconds = NULL;
+  program->timed_seconds = nullptr;
   return status;
 }

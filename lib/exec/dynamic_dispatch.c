@@ -38,7 +38,7 @@ static void destroy_site(void *site) {
 static void clear_entry(Entry *entry) {
   kiln_program_destroy(entry->program);
   free(entry->layouts.items);
-  *entry = (Entry){0};
+  *entry = (Entry){};
 }
 
 void kiln_dispatch_cache_destroy(KilnDispatchCache *cache) {

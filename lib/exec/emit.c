@@ -14,7 +14,7 @@ static KilnStatus print_module(const KilnPassCall *call, KilnModule *module, FIL
 }
 
 static KilnStatus print_schedule(const KilnPassCall *call, KilnModule *module, FILE *out) {
-  char *text = NULL;
+  char *text = nullptr;
   size_t size;
   KilnStatus status = module->options.schedule
                           ? kiln_file_read(module->options.schedule, &text, &size)
@@ -57,13 +57,11 @@ static KilnStatus print_binaries(const KilnPassCall *call, bool as_text, FILE *o
   return KILN_OK;
 }
 
-static KilnStatus print_spvasm(const KilnPassCall *call, KilnModule *module, FILE *out) {
-  (void)module;
+static KilnStatus print_spvasm(const KilnPassCall *call, KilnModule *, FILE *out) {
   return print_binaries(call, true, out);
 }
 
-static KilnStatus print_spv(const KilnPassCall *call, KilnModule *module, FILE *out) {
-  (void)module;
+static KilnStatus print_spv(const KilnPassCall *call, KilnModule *, FILE *out) {
   return print_binaries(call, false, out);
 }
 
@@ -72,14 +70,10 @@ static const struct {
   const char *pass; // What leads to it from the stage before.
   Printer *print;
 } stages[] = {
-    {"linalg", "kiln-to-linalg", print_module},
-    {"schedule", NULL, print_schedule},
-    {"tiled", "kiln-to-tiled", print_module},
-    {"vector", "kiln-to-vector", print_module},
-    {"gpu", "kiln-to-gpu", print_module},
-    {"spirv", "kiln-to-spirv", print_module},
-    {"spvasm", NULL, print_spvasm},
-    {"spv", NULL, print_spv},
+    {"linalg", "kiln-to-linalg", print_module}, {"schedule", nullptr, print_schedule},
+    {"tiled", "kiln-to-tiled", print_module},   {"vector", "kiln-to-vector", print_module},
+    {"gpu", "kiln-to-gpu", print_module},       {"spirv", "kiln-to-spirv", print_module},
+    {"spvasm", nullptr, print_spvasm},          {"spv", nullptr, print_spv},
     {"llvm", "kiln-to-llvm", print_module},
 };
 

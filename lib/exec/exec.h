@@ -145,7 +145,7 @@ KilnStatus kiln_program_time_on_cpu(KilnProgram *program, const KilnArray *argum
 // long as the module.
 KilnStatus kiln_module_get_platform(KilnModule *module, KilnTuningKey *out_key);
 
-// Lends the stored config for a problem, or gives NULL.
+// Lends the stored config for a problem, or gives null.
 const char *kiln_module_find_winner(KilnModule *module, const char *problem);
 void kiln_winners_destroy(KilnWinners *winners);
 

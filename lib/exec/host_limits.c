@@ -36,8 +36,8 @@ static KilnStatus check_global(MlirOperation op) {
   double bytes = COPIES * static_bytes(type);
   if (bytes < ALWAYS_FITS)
     return KILN_OK;
-  void *volatile room = bytes < 0x1p62 ? malloc((size_t)bytes) : NULL;
-  bool fits = room != NULL;
+  void *volatile room = bytes < 0x1p62 ? malloc((size_t)bytes) : nullptr;
+  bool fits = room != nullptr;
   free(room);
   return fits ? KILN_OK
               : kiln_type_error(op, "out of host memory for a constant or global of", type);

@@ -91,7 +91,7 @@ KilnStatus kiln_program_check_matmul(KilnProgram *program, KilnMatmulData *data,
   kiln_matmul_data_reset(data);
   KilnStatus status = kiln_session_keep(session, c);
   if (!status)
-    status = kiln_program_call(program, data->arrays, data->array_count, NULL);
+    status = kiln_program_call(program, data->arrays, data->array_count, nullptr);
   if (!status)
     status = kiln_session_fetch(session, c);
   kiln_session_release(session, c);

@@ -19,7 +19,7 @@ void *kiln_module_find_symbol(const KilnModule *module, const char *symbol) {
 }
 
 static bool has_symbol(void *module, const char *symbol) {
-  return kiln_module_find_symbol(module, symbol) != NULL;
+  return kiln_module_find_symbol(module, symbol) != nullptr;
 }
 
 static KilnStatus get_device(void *user, const KilnDeviceInfo **out_info) {
@@ -103,7 +103,7 @@ KilnStatus kiln_module_adopt(KilnSession *session, MlirOperation op, const KilnO
                             .map_loops = options->map_loops,
                             .check_bounds = options->check_bounds,
                             .loop_options = options->loop_options,
-                            .on_cpu = options->cpu != NULL};
+                            .on_cpu = options->cpu != nullptr};
   KilnStatus status = open_inputs(module);
   if (status)
     kiln_module_destroy(module);

@@ -11,7 +11,7 @@ static KilnStatus find_entry(KilnModule *module, MlirOperation *out_function) {
   KilnText others;
   kiln_text_open(&others);
   int listed = 0;
-  out_function->ptr = NULL;
+  out_function->ptr = nullptr;
   KILN_EACH (function, functions) {
     if (!kiln_body(*function).ptr || kiln_parent(*function, "gpu.module").ptr)
       continue;
@@ -36,12 +36,12 @@ static bool is_external(MlirOperation op) {
 
 // The JIT would report a missing function with no place in the source.
 static KilnStatus check_calls(const KilnModule *module) {
-  KilnMap missing = {0};
+  KilnMap missing = {};
   KILN_EACH_OP (op, kiln_body(module->op))
     if (is_external(op) && strncmp(kiln_symbol_name(op), "llvm.", 5) != 0 &&
         !kiln_module_find_symbol(module, kiln_symbol_name(op)))
       kiln_map_set(&missing, kiln_symbol_name(op), op.ptr);
-  KilnOpList calls = missing.tree ? kiln_collect(module->op, "llvm.call") : (KilnOpList){0};
+  KilnOpList calls = missing.tree ? kiln_collect(module->op, "llvm.call") : (KilnOpList){};
   KilnStatus status = KILN_OK;
   KILN_EACH (call, calls) {
     const char *callee = kiln_attr_text(kiln_attr(*call, "callee"));
@@ -52,7 +52,7 @@ static KilnStatus check_calls(const KilnModule *module) {
                              callee);
   }
   free(calls.items);
-  kiln_map_clear(&missing, NULL);
+  kiln_map_clear(&missing, nullptr);
   return status;
 }
 
@@ -106,7 +106,7 @@ static bool calls_foreign_code(MlirOperation module) {
 static bool has_loop(MlirOperation function) {
   return kiln_find(function, "scf.for*|scf.while|scf.parallel|affine.for|affine.parallel|linalg.*|"
                              "cf.br|llvm.br")
-             .ptr != NULL;
+             .ptr != nullptr;
 }
 
 static bool is_mask_of_one(MlirType type) {
@@ -148,8 +148,8 @@ static KilnStatus compile(KilnProgram *program) {
     kiln_set_flag(function, "no_inline");
     kiln_set_flag(function, "optimize_none");
   }
-  program->engine =
-      mlirExecutionEngineCreate(mlirModuleFromOperation(module->op), level, 0, NULL, false, false);
+  program->engine = mlirExecutionEngineCreate(mlirModuleFromOperation(module->op), level, 0,
+                                              nullptr, false, false);
   if (mlirExecutionEngineIsNull(program->engine))
     return kiln_ir_take_errors(ir, "LLVM cannot compile the host code");
   register_symbols(program);
@@ -166,7 +166,7 @@ static KilnStatus compile(KilnProgram *program) {
         program->context;
   mlirExecutionEngineInitialize(program->engine);
   mlirOperationDestroy(module->op);
-  module->op.ptr = NULL;
+  module->op.ptr = nullptr;
   return KILN_OK;
 }
 
@@ -199,7 +199,7 @@ const KilnSignature *kiln_program_get_signature(const KilnProgram *program) {
 }
 
 const KilnConfig *kiln_program_get_config(const KilnProgram *program) {
-  return kiln_config_is_open(&program->module->config) ? NULL : &program->module->config;
+  return kiln_config_is_open(&program->module->config) ? nullptr : &program->module->config;
 }
 
 bool kiln_program_is_tuned(const KilnProgram *program) {

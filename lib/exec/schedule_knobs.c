@@ -52,7 +52,7 @@ static KilnScheduleKnob *find_knob(const KilnModule *module, const char *name) {
   KILN_EACH (knob, module->knobs)
     if (strcmp(knob->name, name) == 0)
       return knob;
-  return NULL;
+  return nullptr;
 }
 
 static KilnStatus read_knob(MlirOperation op, void *user) {
@@ -120,7 +120,7 @@ KilnStatus kiln_module_settle_knobs(KilnModule *module) {
                     module->options.entry ? module->options.entry : "main", hash_op(module->op));
   const char *winner = module->knobs.count && !*choices
                            ? kiln_module_find_winner(module, module->schedule_problem)
-                           : NULL;
+                           : nullptr;
   KilnStatus status = kiln_each_setting(winner ? winner : choices, choose, module);
   module->is_tuned = winner && !status;
   if (winner)
@@ -146,5 +146,5 @@ void kiln_schedule_knobs_clear(KilnScheduleKnobs *knobs) {
     free(knob->name);
   }
   free(knobs->items);
-  *knobs = (KilnScheduleKnobs){0};
+  *knobs = (KilnScheduleKnobs){};
 }

@@ -6,7 +6,7 @@
 
 KilnSession *kiln_session_create(const char *device) {
   KilnSession *session = KILN_NEW(KilnSession, 1);
-  *session = (KilnSession){kiln_ir_create(), device ? kiln_format("%s", device) : NULL,
+  *session = (KilnSession){kiln_ir_create(), device ? kiln_format("%s", device) : nullptr,
                            .memory = kiln_memory_create()};
   return session;
 }
@@ -16,7 +16,7 @@ static void *open_device(void *device) {
 }
 
 static KilnStatus finish_opening(KilnSession *session) {
-  void *status = NULL;
+  void *status = nullptr;
   if (!session->opening)
     return KILN_OK;
   pthread_join(session->opener, &status);
@@ -24,7 +24,7 @@ static KilnStatus finish_opening(KilnSession *session) {
     kiln_device_destroy(session->opening);
   else
     session->device = session->opening;
-  session->opening = NULL;
+  session->opening = nullptr;
   return status;
 }
 
@@ -33,7 +33,7 @@ void kiln_session_destroy(KilnSession *session) {
     return;
   kiln_status_destroy(finish_opening(session));
   kiln_pacer_destroy(session);
-  kiln_map_clear(&session->kept, NULL);
+  kiln_map_clear(&session->kept, nullptr);
   kiln_memory_destroy(session->memory);
   kiln_device_destroy(session->device);
   kiln_ir_destroy(session->ir);
@@ -49,7 +49,7 @@ KilnStatus kiln_session_describe_device(KilnSession *session, const KilnDeviceIn
   if (!session->device && !session->opening) {
     KilnDevice *found;
     KILN_TRY(kiln_device_find(session->selector, &found));
-    int error = pthread_create(&session->opener, NULL, open_device, found);
+    int error = pthread_create(&session->opener, nullptr, open_device, found);
     if (error) {
       kiln_device_destroy(found);
       return kiln_error("cannot start a thread: %s", strerror(error));

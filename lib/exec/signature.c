@@ -6,7 +6,7 @@
 
 static KilnStatus read_parameter(MlirOperation function, MlirType type, KilnParameter *parameter) {
   MlirType laid_out = type;
-  KilnLayout layout = {0};
+  KilnLayout layout = {};
   if (mlirTypeIsARankedTensor(type) && mlirShapedTypeGetRank(type) <= KILN_MAX_RANK) {
     parameter->kind = KILN_TENSOR;
     for (layout.rank = 0; layout.rank < mlirShapedTypeGetRank(type); layout.rank++)

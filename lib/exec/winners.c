@@ -74,7 +74,7 @@ KilnStatus kiln_module_get_platform(KilnModule *module, KilnTuningKey *out_key) 
     winners->device = kiln_format("%s", info->name);
     winners->driver = kiln_format("%s %s", info->driver, info->identity);
   }
-  *out_key = (KilnTuningKey){NULL, winners->device, winners->driver, kiln_generator_name(cpu)};
+  *out_key = (KilnTuningKey){nullptr, winners->device, winners->driver, kiln_generator_name(cpu)};
   return KILN_OK;
 }
 
@@ -118,7 +118,7 @@ const char *kiln_module_find_winner(KilnModule *module, const char *problem) {
   KILN_EACH (winner, winners->list)
     if (strcmp(winner->problem, problem) == 0)
       return winner->config;
-  return NULL;
+  return nullptr;
 }
 
 static bool succeeds(KilnStatus status) {
@@ -135,7 +135,7 @@ static bool look_up(KilnModule *module, char *problem, KilnSighting sighting,
     module->session->observe(module->session->observer, &sighting);
   const char *text = kiln_module_find_winner(module, problem);
   free(problem);
-  *out_config = (KilnConfig){0};
+  *out_config = (KilnConfig){};
   return text && succeeds(kiln_config_parse(text, out_config));
 }
 

@@ -71,7 +71,7 @@ MlirValue kiln_times(KilnBuilder *b, MlirValue x, int64_t constant) {
   if (constant == 1)
     return x;
   Sum sum = as_sum(x);
-  MlirValue variable = {NULL};
+  MlirValue variable = {nullptr};
   if (constant && sum.variable.ptr)
     variable = kiln_binary(b, "arith.muli", sum.variable, like(b, x, (uint64_t)constant));
   return build_sum(b, x, (Sum){variable, sum.constant * (uint64_t)constant});
@@ -178,11 +178,11 @@ MlirValue kiln_exact_div(KilnBuilder *b, MlirValue x, int64_t divisor) {
 }
 
 static const char *const *predicates_for(MlirValue x) {
-  static const char *const integer[] = {"eq",  "ne",  "slt", "sle", "sgt", "sge",
-                                        "ult", "ule", "ugt", "uge", NULL};
-  static const char *const real[] = {"false", "oeq", "ogt", "oge",  "olt", "ole",
-                                     "one",   "ord", "ueq", "ugt",  "uge", "ult",
-                                     "ule",   "une", "uno", "true", NULL};
+  static const char *const integer[] = {"eq",  "ne",  "slt", "sle", "sgt",  "sge",
+                                        "ult", "ule", "ugt", "uge", nullptr};
+  static const char *const real[] = {"false", "oeq", "ogt", "oge",  "olt",  "ole",
+                                     "one",   "ord", "ueq", "ugt",  "uge",  "ult",
+                                     "ule",   "une", "uno", "true", nullptr};
   return mlirTypeIsAFloat(kiln_element_type(kiln_type_of(x))) ? real : integer;
 }
 
@@ -265,10 +265,10 @@ const char *kiln_combining_op(MlirAttribute kind, MlirType type) {
       {"minsi>", "arith.minsi"},
       {"maxui>", "arith.maxui"},
       {"maxsi>", "arith.maxsi"},
-      {"minnumf>", NULL, "arith.minnumf"},
-      {"maxnumf>", NULL, "arith.maxnumf"},
-      {"minimumf>", NULL, "arith.minimumf"},
-      {"maximumf>", NULL, "arith.maximumf"},
+      {"minnumf>", nullptr, "arith.minnumf"},
+      {"maxnumf>", nullptr, "arith.maxnumf"},
+      {"minimumf>", nullptr, "arith.minimumf"},
+      {"maximumf>", nullptr, "arith.maximumf"},
   };
   size_t i = 0;
   while (kind.ptr && i + 1 < KILN_COUNT(kinds) && !kiln_attr_mentions(kind, kinds[i].kind))

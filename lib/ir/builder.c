@@ -69,7 +69,7 @@ MlirValue kiln_binary(KilnBuilder *b, const char *name, MlirValue x, MlirValue y
 }
 
 MlirBlock kiln_add_block(MlirOperation op, int region, KilnTypes arguments) {
-  MlirBlock block = mlirBlockCreate(0, NULL, NULL);
+  MlirBlock block = mlirBlockCreate(0, nullptr, nullptr);
   for (size_t i = 0; i < arguments.count; i++)
     mlirBlockAddArgument(block, arguments.items[i], mlirOperationGetLocation(op));
   mlirRegionAppendOwnedBlock(mlirOperationGetRegion(op, region), block);
@@ -88,7 +88,7 @@ static MlirWalkResult remap_operands(MlirOperation op, void *map) {
 }
 
 MlirBlock kiln_split_block_after(MlirOperation op) {
-  MlirBlock block = mlirOperationGetBlock(op), rest = mlirBlockCreate(0, NULL, NULL);
+  MlirBlock block = mlirOperationGetBlock(op), rest = mlirBlockCreate(0, nullptr, nullptr);
   mlirRegionInsertOwnedBlockAfter(mlirBlockGetParentRegion(block), block, rest);
   for (MlirOperation next; (next = mlirOperationGetNextInBlock(op)).ptr;) {
     mlirOperationRemoveFromParent(next);
@@ -100,7 +100,7 @@ MlirBlock kiln_split_block_after(MlirOperation op) {
 void kiln_inline_block(KilnBuilder *b, MlirBlock block, const MlirValue *arguments,
                        MlirValue (*substitute)(KilnBuilder *b, MlirOperation op, const void *user),
                        const void *user, MlirValue *out_results) {
-  KilnMap map = {0};
+  KilnMap map = {};
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(block); i++)
     kiln_map_set(&map, mlirBlockGetArgument(block, i).ptr, arguments[i].ptr);
   KILN_EACH_OP (op, block) {
@@ -109,7 +109,7 @@ void kiln_inline_block(KilnBuilder *b, MlirBlock block, const MlirValue *argumen
         out_results[i] = remap(&map, kiln_operand(op, i));
       break;
     }
-    MlirValue substituted = substitute ? substitute(b, op, user) : (MlirValue){NULL};
+    MlirValue substituted = substitute ? substitute(b, op, user) : (MlirValue){nullptr};
     if (substituted.ptr) {
       kiln_map_set(&map, kiln_result(op).ptr, substituted.ptr);
       continue;
@@ -119,7 +119,7 @@ void kiln_inline_block(KilnBuilder *b, MlirBlock block, const MlirValue *argumen
     for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
       kiln_map_set(&map, mlirOperationGetResult(op, i).ptr, mlirOperationGetResult(copy, i).ptr);
   }
-  kiln_map_clear(&map, NULL);
+  kiln_map_clear(&map, nullptr);
 }
 
 MlirType kiln_parse_type(const KilnBuilder *b, const char *format, ...) {
@@ -191,12 +191,12 @@ void kiln_end_for(KilnBuilder *b, MlirValue *carried, size_t count) {
 void kiln_begin_if_else(KilnBuilder *b, MlirValue condition, const MlirValue *like, size_t count) {
   MlirType *types = types_after_one(like, count);
   MlirOperation op = kiln_build(b, "scf.if", {&condition, 1}, {types + 1, count}, .regions = 2);
-  enter(b, kiln_add_block(op, 0, (KilnTypes){0}));
+  enter(b, kiln_add_block(op, 0, (KilnTypes){}));
   free(types);
 }
 
 void kiln_begin_else(KilnBuilder *b, const MlirValue *values, size_t count) {
-  enter(b, kiln_add_block(yield(b, values, count), 1, (KilnTypes){0}));
+  enter(b, kiln_add_block(yield(b, values, count), 1, (KilnTypes){}));
 }
 
 void kiln_end_if_else(KilnBuilder *b, MlirValue *values, size_t count) {
@@ -205,12 +205,12 @@ void kiln_end_if_else(KilnBuilder *b, MlirValue *values, size_t count) {
 
 void kiln_begin_if(KilnBuilder *b, MlirValue condition) {
   if (condition.ptr)
-    kiln_begin_if_else(b, condition, NULL, 0);
+    kiln_begin_if_else(b, condition, nullptr, 0);
 }
 
 void kiln_end_if(KilnBuilder *b, MlirValue condition) {
   if (condition.ptr)
-    yield_and_leave(b, NULL, 0);
+    yield_and_leave(b, nullptr, 0);
 }
 
 MlirOperation kiln_open_launch(KilnBuilder *b, const MlirValue grid[3], const MlirValue block[3]) {

@@ -73,7 +73,7 @@ MlirBlock kiln_add_block(MlirOperation op, int region, KilnTypes arguments);
 MlirBlock kiln_split_block_after(MlirOperation op);
 
 // Builds a copy of a block's ops on `arguments`, and gives what its terminator passes on.
-// `substitute`, unless NULL, may return a value to stand for an op that isn't to be copied.
+// `substitute`, unless null, may return a value to stand for an op that isn't to be copied.
 void kiln_inline_block(KilnBuilder *b, MlirBlock block, const MlirValue *arguments,
                        MlirValue (*substitute)(KilnBuilder *b, MlirOperation op, const void *user),
                        const void *user, MlirValue *out_results);

@@ -54,7 +54,7 @@ KilnIr *kiln_ir_create(void) {
                                       "scf",    "spirv",  "tensor",        "vector"};
   for (size_t i = 0; i < KILN_COUNT(built); i++)
     mlirContextGetOrLoadDialect(ir->context, kiln_string(built[i]));
-  mlirContextAttachDiagnosticHandler(ir->context, handle_diagnostic, ir, NULL);
+  mlirContextAttachDiagnosticHandler(ir->context, handle_diagnostic, ir, nullptr);
   return ir;
 }
 
@@ -71,7 +71,7 @@ KilnStatus kiln_ir_take_errors(KilnIr *ir, const char *fallback) {
     return kiln_error("%s", fallback);
   KilnStatus status = kiln_located_error("%.*s", (int)strlen(ir->errors) - 1, ir->errors);
   free(ir->errors);
-  ir->errors = NULL;
+  ir->errors = nullptr;
   return status;
 }
 
@@ -115,7 +115,7 @@ KilnStatus kiln_ir_transform_with(KilnIr *ir, MlirOperation payload, const char 
                   "transform.named_sequence @__transform_main(%%root: !op {transform.readonly}) {\n"
                   "%s\ntransform.yield\n}}",
                   transform_ops);
-  MlirOperation schedule = {NULL};
+  MlirOperation schedule = {nullptr};
   KilnStatus status = kiln_ir_parse(ir, text, strlen(text), "<kiln>", &schedule);
   free(text);
   if (status)

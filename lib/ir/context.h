@@ -29,7 +29,7 @@ KilnStatus kiln_ir_parse(KilnIr *ir, const char *source, size_t size, const char
                          MlirOperation *out_module);
 
 // As kiln_ir_parse, but text that doesn't parse is tried again in today's syntax. If that is how
-// it loaded, `*out_upgraded` is that text, for the caller to free; otherwise it is NULL.
+// it loaded, `*out_upgraded` is that text, for the caller to free; otherwise it is null.
 KilnStatus kiln_ir_load(KilnIr *ir, const char *source, size_t size, const char *name,
                         MlirOperation *out_module, char **out_upgraded);
 

@@ -40,7 +40,7 @@ KilnFunctionPool kiln_pool_open(MlirOperation module) {
 }
 
 void kiln_pool_close(KilnFunctionPool *pool) {
-  kiln_map_clear(&pool->by_text, NULL);
+  kiln_map_clear(&pool->by_text, nullptr);
   mlirSymbolTableDestroy(pool->symbols);
 }
 
@@ -65,8 +65,8 @@ MlirOperation kiln_pool_add(KilnFunctionPool *pool, MlirOperation function, cons
 }
 
 KilnValueList kiln_captured_values(MlirOperation op) {
-  KilnValueList captured = {0};
-  KilnMap seen = {0};
+  KilnValueList captured = {};
+  KilnMap seen = {};
   KilnOpList inner = kiln_collect(op, "*");
   KILN_EACH (user, inner) {
     for (intptr_t i = 0; i < mlirOperationGetNumOperands(*user); i++) {
@@ -78,7 +78,7 @@ KilnValueList kiln_captured_values(MlirOperation op) {
     }
   }
   free(inner.items);
-  kiln_map_clear(&seen, NULL);
+  kiln_map_clear(&seen, nullptr);
   return captured;
 }
 
@@ -87,8 +87,8 @@ bool kiln_call_reaches(const KilnMap *functions, MlirOperation op) {
   if (!kiln_op_is(op, "func.call|func.call_indirect|llvm.call"))
     return false;
   MlirAttribute callee = kiln_attr(op, "callee");
-  return callee.ptr ? kiln_map_get(functions, kiln_attr_text(callee)) != NULL
-                    : functions->tree != NULL;
+  return callee.ptr ? kiln_map_get(functions, kiln_attr_text(callee)) != nullptr
+                    : functions->tree != nullptr;
 }
 
 typedef KILN_LIST(const char *) Names;
@@ -107,14 +107,14 @@ static void destroy_names(void *names) {
 
 KilnMap kiln_functions_reaching(MlirOperation module, bool (*matches)(MlirOperation op)) {
   static const char any_function[] = "";
-  KilnMap reaching = {0}, callers = {0};
-  Names pending = {0};
+  KilnMap reaching = {}, callers = {};
+  Names pending = {};
   KilnOpList ops = kiln_collect(module, "*");
   KILN_EACH (op, ops) {
     bool is_cause = matches(*op),
          is_call = kiln_op_is(*op, "func.call|func.call_indirect|llvm.call");
     MlirOperation function =
-        is_cause || is_call ? kiln_parent(*op, "func.func|llvm.func") : (MlirOperation){NULL};
+        is_cause || is_call ? kiln_parent(*op, "func.func|llvm.func") : (MlirOperation){nullptr};
     if (function.ptr && is_cause)
       KILN_APPEND(pending, kiln_symbol_name(function));
     else if (function.ptr)
@@ -127,7 +127,7 @@ KilnMap kiln_functions_reaching(MlirOperation module, bool (*matches)(MlirOperat
     KILN_APPEND(pending, any_function);
   while (pending.count) {
     const char *name = pending.items[--pending.count];
-    const Names *names = kiln_map_get(&reaching, name) ? NULL : kiln_map_get(&callers, name);
+    const Names *names = kiln_map_get(&reaching, name) ? nullptr : kiln_map_get(&callers, name);
     kiln_map_set(&reaching, name, name);
     for (size_t i = 0; names && i < names->count; i++)
       KILN_APPEND(pending, names->items[i]);
@@ -139,7 +139,7 @@ KilnMap kiln_functions_reaching(MlirOperation module, bool (*matches)(MlirOperat
 }
 
 KilnMap kiln_functions_by_name(MlirOperation module) {
-  KilnMap functions = {0};
+  KilnMap functions = {};
   KILN_EACH_OP (op, kiln_body(module))
     if (kiln_op_is(op, "func.func|llvm.func"))
       kiln_map_set(&functions, kiln_symbol_name(op), op.ptr);

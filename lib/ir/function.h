@@ -16,7 +16,7 @@ MlirOperation kiln_build_call(KilnBuilder *b, const char *name, KilnValues argum
 void kiln_function_sync_type(MlirOperation function);
 
 static inline bool kiln_function_has_body(MlirOperation function) {
-  return kiln_body(function).ptr != NULL;
+  return kiln_body(function).ptr != nullptr;
 }
 
 // The functions that a pass adds to a module, of which equal ones are shared.

@@ -97,7 +97,7 @@ void kiln_set_attr(MlirOperation op, const char *name, MlirAttribute value);
 void kiln_remove_attr(MlirOperation op, const char *name);
 
 static inline bool kiln_has_attr(MlirOperation op, const char *name) {
-  return kiln_attr(op, name).ptr != NULL;
+  return kiln_attr(op, name).ptr != nullptr;
 }
 
 void kiln_set_flag(MlirOperation op, const char *name);

@@ -69,7 +69,7 @@ static bool add_linear(MlirAffineExpr expression, int64_t scale, KilnLinearIndex
 }
 
 bool kiln_map_linear(MlirAffineMap map, int result, KilnLinearIndex *out_index) {
-  *out_index = (KilnLinearIndex){0};
+  *out_index = (KilnLinearIndex){};
   return add_linear(mlirAffineMapGetResult(map, result), 1, out_index);
 }
 
@@ -173,9 +173,9 @@ MlirOperation kiln_linalg_combiner(MlirOperation op, int output) {
     MlirOperation user = mlirOpOperandGetOwner(mlirValueGetFirstUse(old));
     for (size_t i = 0; kiln_use_count(old) == 1 && i < KILN_COUNT(combiners); i++)
       if (user.ptr == kiln_definer(yielded).ptr && kiln_op_is(user, combiners[i].name))
-        return kiln_linalg_effect(op) == KILN_BODY_WRITES ? (MlirOperation){NULL} : user;
+        return kiln_linalg_effect(op) == KILN_BODY_WRITES ? (MlirOperation){nullptr} : user;
   }
-  return (MlirOperation){NULL};
+  return (MlirOperation){nullptr};
 }
 
 MlirValue kiln_build_identity(KilnBuilder *b, const char *combiner, MlirType type) {

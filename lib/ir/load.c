@@ -72,7 +72,7 @@ static KilnStatus parse_from_memory_file(KilnIr *ir, int file, const char *name,
   KilnStatus status = kiln_check_region_nesting(*out_module);
   if (status) {
     mlirOperationDestroy(*out_module);
-    out_module->ptr = NULL;
+    out_module->ptr = nullptr;
   }
   return status;
 }
@@ -96,16 +96,16 @@ KilnStatus kiln_ir_parse(KilnIr *ir, const char *source, size_t size, const char
 static long line_of(KilnStatus status, const char *name) {
   const char *message = kiln_status_message(status);
   size_t length = strlen(name);
-  return strncmp(message, name, length) == 0 ? strtol(message + length + 1, NULL, 10) : 0;
+  return strncmp(message, name, length) == 0 ? strtol(message + length + 1, nullptr, 10) : 0;
 }
 
 KilnStatus kiln_ir_load(KilnIr *ir, const char *source, size_t size, const char *name,
                         MlirOperation *out_module, char **out_upgraded) {
   size_t mark = kiln_byte_order_mark(source, size);
   source += mark, size -= mark;
-  *out_upgraded = NULL;
+  *out_upgraded = nullptr;
   KilnStatus as_written = kiln_ir_parse(ir, source, size, name, out_module);
-  char *upgraded = as_written ? kiln_upgrade_syntax(source, size) : NULL;
+  char *upgraded = as_written ? kiln_upgrade_syntax(source, size) : nullptr;
   if (!upgraded)
     return as_written;
   KilnStatus as_upgraded = kiln_ir_parse(ir, upgraded, strlen(upgraded), name, out_module);

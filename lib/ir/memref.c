@@ -3,6 +3,7 @@
 #include "ir/arith.h"
 
 #include <mlir-c/AffineMap.h>
+#include <stdckdint.h>
 
 bool kiln_layout_of(MlirType type, KilnLayout *out_layout) {
   if (!mlirTypeIsAMemRef(type) || mlirShapedTypeGetRank(type) > KILN_MAX_RANK)
@@ -18,7 +19,7 @@ bool kiln_layout_of(MlirType type, KilnLayout *out_layout) {
   for (int dim = out_layout->rank - 1; dim >= 0; dim--) {
     out_layout->strides[dim] = stride;
     if (stride == KILN_DYNAMIC || out_layout->sizes[dim] == KILN_DYNAMIC ||
-        __builtin_mul_overflow(stride, out_layout->sizes[dim], &stride))
+        ckd_mul(&stride, stride, out_layout->sizes[dim]))
       stride = KILN_DYNAMIC;
   }
   return true;
@@ -38,8 +39,8 @@ int64_t kiln_layout_end(const KilnLayout *layout) {
     if (!layout->sizes[dim])
       return 0;
     if (layout->strides[dim] > 0)
-      overflows |= __builtin_mul_overflow(layout->sizes[dim] - 1, layout->strides[dim], &reach) ||
-                   __builtin_add_overflow(last, reach, &last);
+      overflows |= ckd_mul(&reach, layout->sizes[dim] - 1, layout->strides[dim]) ||
+                   ckd_add(&last, last, reach);
   }
   return overflows || last == INT64_MAX ? INT64_MAX : last + 1;
 }
@@ -61,7 +62,7 @@ bool kiln_memref_is_plain(MlirType type) {
 }
 
 MlirType kiln_memref_type(MlirType element, const KilnLayout *layout) {
-  MlirAttribute strided = {NULL};
+  MlirAttribute strided = {nullptr};
   if (layout->offset != 0 || !kiln_layout_is_dense(layout))
     strided = mlirStridedLayoutAttrGet(mlirTypeGetContext(element), layout->offset, layout->rank,
                                        layout->strides);
@@ -113,13 +114,13 @@ bool kiln_memrefs_are_distinct(MlirValue a, MlirValue b) {
 
 KilnLayoutValues kiln_build_layout_values(KilnBuilder *b, MlirValue memref) {
   MlirType type = kiln_type_of(memref);
-  KilnLayout layout = {0};
+  KilnLayout layout = {};
   kiln_layout_of(type, &layout);
   int rank = layout.rank;
-  MlirOperation metadata = {NULL};
+  MlirOperation metadata = {nullptr};
   if (!kiln_layout_is_static(&layout)) {
     MlirType types[2 + 2 * KILN_MAX_RANK] = {mlirMemRefTypeContiguousGet(
-        kiln_element_type(type), 0, NULL, mlirMemRefTypeGetMemorySpace(type))};
+        kiln_element_type(type), 0, nullptr, mlirMemRefTypeGetMemorySpace(type))};
     for (int i = 1; i < 2 + 2 * rank; i++)
       types[i] = kiln_index_type(b);
     metadata = kiln_build(b, "memref.extract_strided_metadata", {&memref, 1},
@@ -140,7 +141,7 @@ KilnLayoutValues kiln_build_layout_values(KilnBuilder *b, MlirValue memref) {
 
 MlirValue kiln_build_view(KilnBuilder *b, MlirValue base, MlirType type,
                           const KilnLayoutValues *layout) {
-  KilnLayout known = {0};
+  KilnLayout known = {};
   kiln_layout_of(type, &known);
   MlirValue operands[2 + 2 * KILN_MAX_RANK] = {base};
   const struct {
@@ -151,7 +152,7 @@ MlirValue kiln_build_view(KilnBuilder *b, MlirValue base, MlirType type,
                 {known.rank, known.sizes, layout->sizes},
                 {known.rank, known.strides, layout->strides}};
   size_t count = 1;
-  int32_t dynamic[3] = {0};
+  int32_t dynamic[3] = {};
   MlirAttribute statics[3];
   for (int group = 0; group < 3; group++) {
     statics[group] = mlirDenseI64ArrayGet(b->context, groups[group].count, groups[group].known);

@@ -13,7 +13,7 @@ static MlirValue find_source(MlirValue value) {
   for (;;) {
     MlirOperation op = kiln_definer(value);
     if (kiln_op_is(op, "memref.alloc|tensor.empty"))
-      return (MlirValue){NULL};
+      return (MlirValue){nullptr};
     if (kiln_op_is(op, "memref.subview|memref.cast|bufferization.to_tensor"))
       value = kiln_operand(op, 0);
     else if (kiln_is_structured(op))
@@ -91,7 +91,7 @@ static KilnStatus read_step(KilnNest *nest, KilnStep *step, int shared) {
 
 static KilnStatus find_steps(KilnNest *nest) {
   KilnOpList ops = kiln_collect_structured(nest->function);
-  MlirOperation steps[3] = {0};
+  MlirOperation steps[3] = {};
   size_t count = ops.count;
   for (size_t i = 0; i < count && i < KILN_COUNT(steps); i++)
     steps[i] = ops.items[i];

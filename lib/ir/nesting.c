@@ -57,7 +57,7 @@ static int64_t take_token(Scanner *s) {
   if (c == '\n') {
     s->line++;
     s->line_start = s->next;
-    s->defined = s->open ? s->defined : NULL;
+    s->defined = s->open ? s->defined : nullptr;
   } else if (c == '"') {
     while (s->next < s->end && *s->next != '\n' && !take(s, '"'))
       s->next += *s->next == '\\' ? 2 : 1;

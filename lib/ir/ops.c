@@ -31,7 +31,7 @@ bool kiln_op_is(MlirOperation op, const char *name) {
 }
 
 MlirOperation kiln_definer(MlirValue value) {
-  return mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value) : (MlirOperation){NULL};
+  return mlirValueIsAOpResult(value) ? mlirOpResultGetOwner(value) : (MlirOperation){nullptr};
 }
 
 MlirOperation kiln_parent(MlirOperation op, const char *name) {
@@ -47,7 +47,7 @@ bool kiln_is_inside(MlirValue value, MlirOperation op) {
                             : mlirBlockGetParentOperation(mlirBlockArgumentGetOwner(value));
   while (owner.ptr && owner.ptr != op.ptr)
     owner = mlirOperationGetParentOperation(owner);
-  return owner.ptr != NULL;
+  return owner.ptr != nullptr;
 }
 
 intptr_t kiln_segment_size(MlirOperation op, int segment) {
@@ -85,7 +85,7 @@ KilnOpList kiln_collect(MlirOperation root, const char *name) {
 MlirOperation kiln_find(MlirOperation root, const char *name) {
   Search search = {root, name, .first_only = true};
   mlirOperationWalk(root, visit_op, &search, MlirWalkPreOrder);
-  MlirOperation found = search.found.count ? search.found.items[0] : (MlirOperation){NULL};
+  MlirOperation found = search.found.count ? search.found.items[0] : (MlirOperation){nullptr};
   free(search.found.items);
   return found;
 }
@@ -132,14 +132,14 @@ void kiln_replace(MlirOperation op, MlirValue value) {
 }
 
 KilnValueList kiln_results_of(MlirOperation op) {
-  KilnValueList results = {0};
+  KilnValueList results = {};
   for (intptr_t i = 0; i < mlirOperationGetNumResults(op); i++)
     KILN_APPEND(results, mlirOperationGetResult(op, i));
   return results;
 }
 
 KilnValueList kiln_operands_of(MlirOperation op) {
-  KilnValueList operands = {0};
+  KilnValueList operands = {};
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++)
     KILN_APPEND(operands, kiln_operand(op, i));
   return operands;
@@ -185,13 +185,13 @@ bool kiln_attr_mentions(MlirAttribute attribute, const char *text) {
   if (!attribute.ptr)
     return false;
   char *printed = kiln_attr_print(attribute);
-  bool found = strstr(printed, text) != NULL;
+  bool found = strstr(printed, text) != nullptr;
   free(printed);
   return found;
 }
 
 const char *kiln_attr_text(MlirAttribute attribute) {
-  MlirStringRef text = {0};
+  MlirStringRef text = {};
   if (attribute.ptr && mlirAttributeIsAString(attribute))
     text = mlirStringAttrGetValue(attribute);
   else if (attribute.ptr && mlirAttributeIsASymbolRef(attribute))
@@ -203,7 +203,7 @@ MlirOperation kiln_lookup(MlirOperation module, const char *name) {
   KILN_EACH_OP (op, kiln_body(module))
     if (strcmp(kiln_symbol_name(op), name) == 0)
       return op;
-  return (MlirOperation){NULL};
+  return (MlirOperation){nullptr};
 }
 
 bool kiln_constant_of(MlirValue value, int64_t *out_constant) {

@@ -23,9 +23,7 @@ struct Pipeline {
   KilnStatus failure;
 };
 
-static void do_nothing(void *user) {
-  (void)user;
-}
+static void do_nothing(void *) {}
 
 static void *share_instance(void *user) {
   return user;
@@ -57,7 +55,7 @@ static char *find_option(const char *options, MlirStringRef wanted) {
   while (next_option(&options, &name, &value))
     if (mlirStringRefEqual(name, wanted))
       return kiln_string_copy(value);
-  return NULL;
+  return nullptr;
 }
 
 char *kiln_pass_option(const KilnPassCall *call, const char *name) {
@@ -77,12 +75,12 @@ static KilnStatus add_c_pass(Pipeline *pipeline, MlirOpPassManager manager, cons
                         name.data);
     free(known);
   }
-  MlirExternalPassCallbacks callbacks = {do_nothing, do_nothing, NULL, share_instance,
+  MlirExternalPassCallbacks callbacks = {do_nothing, do_nothing, nullptr, share_instance,
                                          run_instance};
   mlirOpPassManagerAddOwnedPass(
       manager, mlirCreateExternalPass(mlirTypeIDCreate(pass), kiln_string(pass->name),
                                       kiln_string(pass->name), kiln_string(pass->summary),
-                                      kiln_string(""), 0, NULL, callbacks, instance));
+                                      kiln_string(""), 0, nullptr, callbacks, instance));
   return KILN_OK;
 }
 
@@ -145,7 +143,7 @@ static KilnStatus parse_element(Pipeline *pipeline, MlirOpPassManager manager, c
       return syntax_error(pipeline, "at most 32 levels of nesting");
     if (!anchor || !kiln_string_is(name, anchor))
       manager = mlirOpPassManagerGetNestedUnder(manager, name);
-    return parse_list(pipeline, manager, NULL, depth + 1, ')');
+    return parse_list(pipeline, manager, nullptr, depth + 1, ')');
   }
   MlirStringRef options = {pipeline->next, 0};
   if (accept(pipeline, '{')) {

@@ -31,7 +31,7 @@ typedef struct {
 KilnStatus kiln_pipeline_run(const KilnPipelineOptions *options, const char *text,
                              MlirOperation root);
 
-// Creates the value of a pass option, for the caller to free. NULL if it wasn't given, and "" if
+// Creates the value of a pass option, for the caller to free. Null if it wasn't given, and "" if
 // it has no value.
 char *kiln_pass_option(const KilnPassCall *call, const char *name);
 

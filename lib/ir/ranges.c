@@ -96,7 +96,7 @@ static MlirWalkResult visit(MlirOperation op, void *ranges) {
 }
 
 KilnMap kiln_find_ranges(MlirOperation kernel) {
-  KilnMap ranges = {0};
+  KilnMap ranges = {};
   mlirOperationWalk(kernel, visit, &ranges, MlirWalkPreOrder);
   return ranges;
 }

@@ -9,7 +9,7 @@ static MlirValue old_value(MlirOperation op, int output) {
 
 // The set of the body's values that depend on what the outputs held.
 static KilnMap find_carried_values(MlirOperation op, int outputs) {
-  KilnMap carried = {0};
+  KilnMap carried = {};
   for (int i = 0; i < outputs; i++)
     kiln_map_set(&carried, old_value(op, i).ptr, op.ptr);
   KILN_EACH_OP (inner, kiln_body(op))
@@ -39,7 +39,7 @@ static MlirOperation find_comparison(MlirValue condition) {
         (mlirValueEqual(x, kiln_operand(other, 0)) || mlirValueEqual(x, kiln_operand(other, 1))))
       return other;
   }
-  return kiln_op_is(op, "arith.cmpf|arith.cmpi") ? op : (MlirOperation){NULL};
+  return kiln_op_is(op, "arith.cmpf|arith.cmpi") ? op : (MlirOperation){nullptr};
 }
 
 // `taken` is the operand of the selects that is the new value.
@@ -95,6 +95,6 @@ bool kiln_linalg_is_selection(MlirOperation op, KilnSelection *out_selection) {
     else
       matches = is_key && keeps_best_key(update, out_selection, old_value(op, i));
   }
-  kiln_map_clear(&carried, NULL);
+  kiln_map_clear(&carried, nullptr);
   return matches;
 }

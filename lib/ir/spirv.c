@@ -21,7 +21,7 @@ MlirValue kiln_build_pointer(KilnBuilder *b, MlirValue memref, KilnValues indice
   MlirType pointer =
       kiln_pointer_type(b, kiln_element_type(kiln_element_type(type)),
                         mlirMemRefTypeGetMemorySpace(type).ptr ? "Workgroup" : "StorageBuffer");
-  KilnValueList operands = {0};
+  KilnValueList operands = {};
   KILN_APPEND(operands, memref);
   for (size_t i = 0; i < indices.count; i++)
     KILN_APPEND(operands, indices.items[i]);
@@ -70,7 +70,7 @@ MlirAttribute kiln_scope_attr(KilnBuilder *b, const char *scope) {
 
 MlirValue kiln_build_matrix_multiply_add(KilnBuilder *b, MlirValue lhs, MlirValue rhs,
                                          MlirValue sum, bool is_signed) {
-  MlirAttribute signs = {NULL};
+  MlirAttribute signs = {nullptr};
   if (is_signed)
     signs = kiln_parse_attr(b, "#spirv.cooperative_matrix_operands_khr<"
                                "ASigned|BSigned|CSigned|ResultSigned>");

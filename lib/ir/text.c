@@ -39,11 +39,11 @@ static char *find_file_position(MlirLocation location) {
   if (mlirLocationIsACallSite(location))
     return find_file_position(mlirLocationCallSiteGetCallee(location));
   if (!mlirLocationIsAFused(location))
-    return NULL;
+    return nullptr;
   unsigned count = mlirLocationFusedGetNumLocations(location);
   MlirLocation *parts = KILN_NEW(MlirLocation, count);
   mlirLocationFusedGetLocations(location, parts);
-  char *position = NULL;
+  char *position = nullptr;
   for (unsigned i = 0; i < count && !position; i++)
     position = find_file_position(parts[i]);
   free(parts);

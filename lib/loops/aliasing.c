@@ -9,12 +9,12 @@ enum { MAX_CALL_DEPTH = 4 };
 
 static MlirOperation function_of_argument(MlirValue value) {
   if (!mlirValueIsABlockArgument(value))
-    return (MlirOperation){NULL};
+    return (MlirOperation){nullptr};
   MlirBlock block = mlirBlockArgumentGetOwner(value);
   MlirOperation owner = mlirBlockGetParentOperation(block);
   return kiln_op_is(owner, "func.func") && mlirBlockEqual(block, kiln_body(owner))
              ? owner
-             : (MlirOperation){NULL};
+             : (MlirOperation){nullptr};
 }
 
 static bool never_alias(MlirValue a, MlirValue b, int depth) {
@@ -55,7 +55,7 @@ bool kiln_never_alias(MlirValue a, MlirValue b) {
 // Elements are apart if each stride passes all that the smaller strides can reach.
 static MlirValue build_elements_apart(KilnBuilder *b, MlirValue memref) {
   KilnLayoutValues layout = kiln_build_layout_values(b, memref);
-  MlirValue zero = kiln_index(b, 0), apart = {NULL}, *strides = layout.strides;
+  MlirValue zero = kiln_index(b, 0), apart = {nullptr}, *strides = layout.strides;
   for (int dim = 0; dim < layout.rank; dim++)
     strides[dim] = kiln_binary(b, "arith.maxsi", strides[dim], kiln_times(b, strides[dim], -1));
   for (int dim = 0; dim < layout.rank; dim++) {

@@ -29,7 +29,7 @@ static MlirOperation collapse(const KilnMapping *mapping, const MlirValue *trips
   MlirValue zero = kiln_index(&b, 0), one = kiln_index(&b, 1);
   int64_t known = 0;
   bool is_known = kiln_constant_of(total, &known);
-  MlirValue position = kiln_begin_for(&b, zero, total, one, NULL, 0);
+  MlirValue position = kiln_begin_for(&b, zero, total, one, nullptr, 0);
   size_t count = mapping->band.count;
   MlirValue *numbers = KILN_NEW(MlirValue, count);
   // A GPU divides 64-bit numbers too slowly to keep up with its memory.
@@ -46,7 +46,7 @@ static MlirOperation collapse(const KilnMapping *mapping, const MlirValue *trips
   }
   mlirOperationRemoveFromParent(root);
   MlirOperation loop = mlirOperationGetParentOperation(kiln_insert(&b, root));
-  kiln_end_for(&b, NULL, 0);
+  kiln_end_for(&b, nullptr, 0);
   for (size_t i = 0; i < mapping->band.count; i++)
     kiln_replace_by_iteration(mapping->band.items[i], numbers[i]);
   free(numbers);
@@ -57,12 +57,12 @@ static MlirOperation collapse(const KilnMapping *mapping, const MlirValue *trips
 static void build_iterations(KilnBuilder *b, MlirOperation loop, MlirValue first, int64_t stride,
                              int count) {
   MlirValue numbers[JAM];
-  KilnOpList ops = {0};
+  KilnOpList ops = {};
   for (int i = 0; i < count; i++)
     numbers[i] = kiln_plus(b, first, i * stride);
   MlirOperation marker = kiln_definer(kiln_index(b, 0));
   for (int i = 0; i < count; i++)
-    kiln_inline_block(b, kiln_body(loop), &numbers[i], NULL, NULL, NULL);
+    kiln_inline_block(b, kiln_body(loop), &numbers[i], nullptr, nullptr, nullptr);
   for (MlirOperation op = mlirOperationGetNextInBlock(marker); op.ptr != b->before.ptr;
        op = mlirOperationGetNextInBlock(op))
     KILN_APPEND(ops, op);
@@ -96,15 +96,15 @@ MlirOperation kiln_launch_band(const KilnMapping *mapping) {
       kiln_begin_loop_launch(b, (MlirValue[2][3]){{grid, one, one}, {block, one, one}});
   MlirValue first = kiln_scale_add(b, mlirBlockGetArgument(b->block, 0), chunk,
                                    mlirBlockGetArgument(b->block, 3));
-  MlirValue is_whole = {NULL};
+  MlirValue is_whole = {nullptr};
   if (!is_static || !count || count % chunk)
     is_whole = kiln_compare(b, "ult", kiln_plus(b, first, chunk - threads), total);
   kiln_begin_if(b, is_whole);
   build_iterations(b, loop, first, threads, jam);
   if (is_whole.ptr && jam > 1) {
-    kiln_begin_else(b, NULL, 0);
-    build_iterations(b, loop, kiln_begin_for(b, first, total, block, NULL, 0), 0, 1);
-    kiln_end_for(b, NULL, 0);
+    kiln_begin_else(b, nullptr, 0);
+    build_iterations(b, loop, kiln_begin_for(b, first, total, block, nullptr, 0), 0, 1);
+    kiln_end_for(b, nullptr, 0);
   }
   kiln_end_if(b, is_whole);
   mlirOperationDestroy(loop);

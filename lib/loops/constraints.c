@@ -2,6 +2,8 @@
 // the integers, which may find a solution where there is none but never the reverse.
 #include "loops/constraints.h"
 
+#include <stdckdint.h>
+
 enum { MAX_ROWS = 1024 };
 
 bool kiln_linear_is_constant(const KilnLinear *x) {
@@ -12,7 +14,7 @@ bool kiln_linear_is_constant(const KilnLinear *x) {
 }
 
 KilnLinear kiln_system_add_unknown(KilnSystem *system) {
-  KilnLinear x = {0};
+  KilnLinear x = {};
   if (system->unknowns == KILN_MAX_UNKNOWNS)
     system->gave_up = true;
   else
@@ -22,8 +24,7 @@ KilnLinear kiln_system_add_unknown(KilnSystem *system) {
 
 static void accumulate(KilnSystem *system, int64_t *sum, int64_t x, int64_t y) {
   int64_t product;
-  if (__builtin_mul_overflow(x, y, &product) || __builtin_add_overflow(*sum, product, sum) ||
-      *sum == INT64_MIN) {
+  if (ckd_mul(&product, x, y) || ckd_add(sum, *sum, product) || *sum == INT64_MIN) {
     system->gave_up = true;
     *sum = 0;
   }
@@ -109,7 +110,7 @@ static void eliminate(KilnSystem *system, int v) {
     KILN_EACH (upper, old.rows) {
       if (lower->sum.terms[v] <= 0 || upper->sum.terms[v] >= 0 || system->gave_up)
         continue;
-      KilnLinear sum = kiln_linear_sum(system, (KilnLinear){0}, -upper->sum.terms[v], lower->sum);
+      KilnLinear sum = kiln_linear_sum(system, (KilnLinear){}, -upper->sum.terms[v], lower->sum);
       KILN_APPEND(system->rows,
                   (KilnConstraint){kiln_linear_sum(system, sum, lower->sum.terms[v], upper->sum)});
       system->gave_up |= system->rows.count > MAX_ROWS;
@@ -127,7 +128,7 @@ bool kiln_system_is_empty(const KilnSystem *system) {
     is_empty = !normalize(&work);
     if (is_empty || !work.rows.count)
       break;
-    const KilnConstraint *equality = NULL;
+    const KilnConstraint *equality = nullptr;
     KILN_EACH (row, work.rows)
       equality = row->is_equality ? row : equality;
     if (equality)

@@ -36,7 +36,7 @@ static void add_accesses(MlirOperation op, MlirOperation scope, Accesses *access
 }
 
 static Accesses accesses_of(MlirOperation scope) {
-  Accesses accesses = {0};
+  Accesses accesses = {};
   KilnOpList ops = kiln_collect(scope, "*");
   add_accesses(scope, scope, &accesses);
   KILN_EACH (op, ops)
@@ -70,7 +70,7 @@ static void see_through(KilnIndexModel *model, int side, MlirOperation subview, 
   MlirType type = kiln_type_of(kiln_result(subview));
   int from = rank_of(kiln_result(subview));
   for (int dim = rank_of(kiln_operand(subview, 0)) - 1; dim >= 0; dim--) {
-    KilnLinear index = {0};
+    KilnLinear index = {};
     if (mlirDenseI64ArrayGetElement(kiln_attr(subview, "static_sizes"), dim) != 1) {
       do
         from--;
@@ -157,7 +157,7 @@ static bool may_meet(KilnDependences *dependences, const MlirOperation scopes[2]
     MlirValue index = kiln_induction_variable(scopes[0]);
     KilnLinear step = kiln_model_value(&model, 0, kiln_operand(scopes[0], 2));
     KilnLinear next = kiln_linear_sum(&model.system, kiln_model_value(&model, 0, index), 1, step);
-    kiln_system_add_ordered(&model.system, (KilnLinear){0}, 1, step);
+    kiln_system_add_ordered(&model.system, (KilnLinear){}, 1, step);
     kiln_system_add_ordered(&model.system, next, 0, kiln_model_value(&model, 1, index));
   }
   for (int dim = 0; dim < layout.rank; dim++)
@@ -188,7 +188,7 @@ char *kiln_why_sequential(KilnDependences *dependences, MlirOperation loop) {
   Access pair[2];
   size_t assumed = dependences->assumptions.count;
   if (!find_conflict(dependences, (MlirOperation[]){loop, loop}, pair))
-    return NULL;
+    return nullptr;
   dependences->assumptions.count = assumed;
   char *earlier = kiln_location_text(mlirOperationGetLocation(pair[0].op));
   char *later = kiln_location_text(mlirOperationGetLocation(pair[1].op));

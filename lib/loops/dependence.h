@@ -16,7 +16,7 @@ typedef struct {
 } KilnDependences;
 
 // Creates the reason why the iterations of an scf.for must run in order, for the caller to free.
-// NULL if they needn't.
+// null if they needn't.
 char *kiln_why_sequential(KilnDependences *dependences, MlirOperation loop);
 
 // Whether two ops of one block may touch the same element, one of them writing it.

@@ -42,7 +42,7 @@ static bool is_foreign_type(MlirType type) {
 // Only the nest itself may touch memory: the analysis doesn't follow calls.
 static MlirOperation find_obstacle(MlirOperation root, const KilnDeviceInfo *device,
                                    bool takes_linalg, int depth) {
-  MlirOperation found = {NULL};
+  MlirOperation found = {nullptr};
   KilnOpList ops = kiln_collect(root, "*");
   for (size_t i = 0; !found.ptr && i < ops.count; i++) {
     MlirOperation op = ops.items[i];
@@ -77,7 +77,7 @@ static int64_t allocation_bytes(MlirValue memref) {
 
 static char *why_not_passed(MlirOperation root, const KilnDeviceInfo *device) {
   KilnValueList captured = kiln_captured_values(root);
-  char *reason = NULL;
+  char *reason = nullptr;
   int64_t bindings = 0;
   for (size_t i = 0; !reason && i < captured.count; i++) {
     MlirValue value = captured.items[i];
@@ -108,7 +108,7 @@ char *kiln_why_host_only(MlirOperation root, const KilnDeviceInfo *device, bool 
 
 MlirValue kiln_build_fit_test(KilnBuilder *b, MlirOperation root, const KilnDeviceInfo *device) {
   KilnValueList captured = kiln_captured_values(root);
-  MlirValue fits = {NULL}, begin, end;
+  MlirValue fits = {nullptr}, begin, end;
   KILN_EACH (value, captured) {
     if (!kiln_type_is_memref(kiln_type_of(*value)) || allocation_bytes(*value) >= 0)
       continue;

@@ -44,12 +44,12 @@ static bool same(const KilnLinear *x, const KilnLinear *y) {
 }
 
 static KilnLinear scaled(KilnSystem *system, KilnLinear x, int64_t scale) {
-  return kiln_linear_sum(system, (KilnLinear){0}, scale, x);
+  return kiln_linear_sum(system, (KilnLinear){}, scale, x);
 }
 
 KilnLinear kiln_model_below(KilnIndexModel *model, KilnLinear limit) {
   KilnLinear x = kiln_system_add_unknown(&model->system);
-  kiln_system_add_ordered(&model->system, (KilnLinear){0}, 0, x);
+  kiln_system_add_ordered(&model->system, (KilnLinear){}, 0, x);
   kiln_system_add_ordered(&model->system, x, 1, limit);
   return x;
 }
@@ -87,9 +87,9 @@ static KilnLinear model_division(KilnIndexModel *model, bool wants_remainder, Ki
   KilnSystem *system = &model->system;
   int64_t divisor = y.terms[0];
   if (!kiln_linear_is_constant(&y) || divisor < 1 ||
-      !kiln_system_implies(system, (KilnLinear){0}, 0, x))
+      !kiln_system_implies(system, (KilnLinear){}, 0, x))
     return kiln_system_add_unknown(system);
-  const KilnQuotient *known = NULL;
+  const KilnQuotient *known = nullptr;
   KILN_EACH (earlier, model->quotients)
     known = earlier->divisor == divisor && same(&earlier->dividend, &x) ? earlier : known;
   KilnLinear quotient = known ? known->quotient : kiln_system_add_unknown(system);
@@ -169,7 +169,7 @@ static bool split_row(KilnSystem *system, KilnLinear x, const KilnProduct *produ
     return false;
   *out_column = x;
   out_column->terms[product->unknown] = 0;
-  return kiln_system_implies(system, (KilnLinear){0}, 0, *out_column) &&
+  return kiln_system_implies(system, (KilnLinear){}, 0, *out_column) &&
          kiln_system_implies(system, *out_column, 1, length);
 }
 

@@ -11,7 +11,7 @@ void kiln_mapping_refuse(KilnMapping *mapping, MlirOperation loop, char *reason)
 }
 
 bool kiln_mapping_is_parallel(KilnMapping *mapping, MlirOperation loop, bool required) {
-  char *reason = NULL;
+  char *reason = nullptr;
   if (mlirOperationGetNumResults(loop))
     reason = kiln_format("carries a reduction or another value from one iteration to the next");
   else if (kiln_type_bits(kiln_type_of(kiln_operand(loop, 0))) < 32 ||
@@ -28,14 +28,14 @@ bool kiln_mapping_is_parallel(KilnMapping *mapping, MlirOperation loop, bool req
 }
 
 MlirOperation kiln_mapping_inner_loop(KilnMapping *mapping, MlirOperation loop) {
-  MlirOperation inner = {NULL};
+  MlirOperation inner = {nullptr};
   KILN_EACH_OP (op, kiln_body(loop))
     inner = kiln_op_is(op, "scf.for") ? op : inner;
   KILN_EACH_OP (op, kiln_body(loop))
     if (inner.ptr && op.ptr != inner.ptr &&
         (kiln_op_is(op, "scf.for|memref.alloca") || kiln_op_writes(op) ||
          kiln_ops_conflict(&mapping->dependences, op, inner)))
-      return (MlirOperation){NULL};
+      return (MlirOperation){nullptr};
   return inner;
 }
 
@@ -43,7 +43,7 @@ MlirOperation kiln_mapping_inner_loop(KilnMapping *mapping, MlirOperation loop) 
 MlirOperation kiln_mapping_spread_nest(KilnMapping *mapping, MlirOperation loop, KilnLevel level,
                                        bool required) {
   for (int dim = mapping->dims[level] - 1;; dim--) {
-    MlirOperation inner = dim ? kiln_mapping_inner_loop(mapping, loop) : (MlirOperation){NULL};
+    MlirOperation inner = dim ? kiln_mapping_inner_loop(mapping, loop) : (MlirOperation){nullptr};
     if (!inner.ptr || !kiln_mapping_is_parallel(mapping, inner, required)) {
       KILN_APPEND(mapping->spreads, (KilnSpread){loop, level, 0, dim + 1});
       return loop;
@@ -92,7 +92,7 @@ void kiln_mapping_share_body(KilnMapping *mapping, MlirOperation loop, bool requ
     mapping->one_lane = loop;
     return;
   }
-  KilnOpList since_barrier[2] = {0}; // Ops of the first thread, and ops of all.
+  KilnOpList since_barrier[2] = {}; // Ops of the first thread, and ops of all.
   KILN_EACH_OP (op, kiln_body(loop)) {
     bool by_all = share_op(mapping, op, required), waits = false;
     for (int kind = !by_all; kind < 2; kind++)
@@ -111,5 +111,5 @@ void kiln_mapping_share_body(KilnMapping *mapping, MlirOperation loop, bool requ
 void kiln_mapping_clear(KilnMapping *mapping) {
   mapping->spreads.count = mapping->band.count = 0;
   mapping->run_once.count = mapping->barriers.count = 0;
-  mapping->one_lane.ptr = NULL;
+  mapping->one_lane.ptr = nullptr;
 }

@@ -75,7 +75,7 @@ void kiln_mapping_clear(KilnMapping *mapping);
 
 // Between this folder's files.
 
-// Creates the reason why no kernel can hold `root`, for the caller to free; or gives NULL.
+// Creates the reason why no kernel can hold `root`, for the caller to free; or gives null.
 char *kiln_why_host_only(MlirOperation root, const KilnDeviceInfo *device, bool takes_linalg);
 
 // Builds the test that the device can bind the memrefs of `root`. Null if that is sure.

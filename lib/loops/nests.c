@@ -19,7 +19,7 @@ static KilnStatus build_lowered_copy(const KilnPassCall *call, MlirOperation nes
 
   MlirOperation module = mlirModuleGetOperation(mlirModuleCreateEmpty(b.location));
   b = kiln_builder_at_end(kiln_body(module), b.location);
-  MlirOperation function = kiln_build_function(&b, "nest", (KilnTypes){0}, (KilnTypes){0}, false);
+  MlirOperation function = kiln_build_function(&b, "nest", (KilnTypes){}, (KilnTypes){}, false);
   b = kiln_builder_at_end(kiln_body(function), b.location);
   kiln_insert_clone(&b, nest);
   kiln_build(&b, "func.return", .regions = 0);
@@ -59,12 +59,12 @@ static void guard(const KilnMapping *mapping) {
     holds = kiln_and(&b, holds, kiln_build_assumption_test(&b, assumption));
   if (!holds.ptr)
     return;
-  kiln_begin_if_else(&b, holds, NULL, 0);
+  kiln_begin_if_else(&b, holds, nullptr, 0);
   mlirOperationRemoveFromParent(root);
   kiln_insert(&b, root);
-  kiln_begin_else(&b, NULL, 0);
+  kiln_begin_else(&b, nullptr, 0);
   kiln_set_flag(kiln_insert_clone(&b, root), KILN_HOST_LOOP);
-  kiln_end_if_else(&b, NULL, 0);
+  kiln_end_if_else(&b, nullptr, 0);
 }
 
 // The builders fold constants, and leave the operands behind.
@@ -120,7 +120,7 @@ static KilnOpList outermost_loops(MlirOperation root) {
 static bool map_or_descend(const Mapper *mapper, MlirOperation loop) {
   if (map_nest(mapper, loop))
     return true;
-  KilnOpList inner = mapper->descends ? outermost_loops(loop) : (KilnOpList){0};
+  KilnOpList inner = mapper->descends ? outermost_loops(loop) : (KilnOpList){};
   bool is_mapped = false;
   KILN_EACH (op, inner)
     is_mapped |= map_or_descend(mapper, *op);
@@ -151,7 +151,7 @@ static KilnStatus map_outermost(Mapper *mapper, MlirOperation nest) {
     mlirOperationDestroy(marker);
     return KILN_OK;
   }
-  KilnOpList unused = {0};
+  KilnOpList unused = {};
   for (MlirOperation op = marker; op.ptr != nest.ptr; op = mlirOperationGetNextInBlock(op))
     KILN_APPEND(unused, op);
   while (unused.count)

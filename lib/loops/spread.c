@@ -4,6 +4,8 @@
 #include "ir/arith.h"
 #include "support/integers.h"
 
+#include <stdckdint.h>
+
 enum { UNKNOWN_GRID_LIMIT = 64 };
 
 typedef struct {
@@ -25,7 +27,7 @@ static bool constant_trip_count(MlirOperation loop, int64_t *out_trips) {
   if (!kiln_constant_of(kiln_operand(loop, 0), &lower) ||
       !kiln_constant_of(kiln_operand(loop, 1), &upper) ||
       !kiln_constant_of(kiln_operand(loop, 2), &step) || step < 1 ||
-      __builtin_sub_overflow(upper, lower, &distance))
+      ckd_sub(&distance, upper, lower))
     return false;
   *out_trips = distance > 0 ? (distance - 1) / step + 1 : 0;
   return true;

@@ -85,12 +85,12 @@ MlirOperation kiln_matmul_build(MlirContext context, const KilnMatmul *matmul) {
   MlirOperation module = mlirModuleGetOperation(mlirModuleCreateEmpty(location));
   KilnBuilder b = kiln_builder_at_end(kiln_body(module), location);
   MlirType types[KILN_MATMUL_ARRAYS];
-  MlirValue arrays[KILN_MATMUL_ARRAYS] = {0};
+  MlirValue arrays[KILN_MATMUL_ARRAYS] = {};
   int count = 3 + matmul->bias_relu;
   for (int i = 0; i < count; i++)
     types[i] = array_type(&b, matmul, i);
   MlirOperation function =
-      kiln_build_function(&b, "matmul", (KilnTypes){types, (size_t)count}, (KilnTypes){0}, false);
+      kiln_build_function(&b, "matmul", (KilnTypes){types, (size_t)count}, (KilnTypes){}, false);
   b = kiln_builder_at_end(kiln_body(function), location);
   for (int i = 0; i < count; i++)
     arrays[i] = mlirBlockGetArgument(b.block, i);

@@ -65,7 +65,7 @@ const KilnKnob kiln_knobs[] = {
      .tried = "64/128/256/384/512/1024/2048"},
     {"block_k", "on the CPU, depth of a cache block", AT(block_k), CPU, 65536,
      .tried = "64/128/256/384/512/1024/2048/4096"},
-    {0},
+    {},
 };
 
 static KilnStatus parse_value(const KilnKnob *knob, const char *value, int64_t *out_number) {
@@ -110,10 +110,10 @@ KilnStatus kiln_config_set(KilnConfig *config, const char *name, const char *val
 }
 
 KilnStatus kiln_each_setting(const char *text, KilnSettingVisitor *visit, void *user) {
-  char *copy = kiln_format("%s", text), *rest = NULL;
+  char *copy = kiln_format("%s", text), *rest = nullptr;
   KilnStatus status = KILN_OK;
   for (char *item = strtok_r(copy, ", ", &rest); item && !status;
-       item = strtok_r(NULL, ", ", &rest)) {
+       item = strtok_r(nullptr, ", ", &rest)) {
     const char *name = strsep(&item, "=");
     status = item ? visit(user, name, item) : kiln_error("expected KNOB=VALUE, not '%s'", name);
   }

@@ -31,7 +31,7 @@ static KilnElement element_of(const KilnOperand *operand, bool is_unsigned) {
 
 KilnContraction kiln_contraction_of(const KilnNest *nest) {
   const KilnOperand *inputs = nest->root.operands, *result = kiln_nest_result(nest);
-  bool batch[KILN_MAX_LOOPS] = {0}, rows[2][KILN_MAX_LOOPS] = {0};
+  bool batch[KILN_MAX_LOOPS] = {}, rows[2][KILN_MAX_LOOPS] = {};
   for (int loop = 0; loop < nest->loop_count; loop++) {
     bool in_lhs = inputs[KILN_LHS].strides[loop], in_rhs = inputs[KILN_RHS].strides[loop];
     if (!nest->reduces[loop])

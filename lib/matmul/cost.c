@@ -110,7 +110,7 @@ static double caution(const KilnConfig *config, const KilnGeometry *g, int64_t p
 static double tiled_microseconds(const KilnProblem *problem, const KilnDeviceInfo *device,
                                  const KilnConfig *config, const KilnGeometry *g) {
   const Form *form = &forms[config->form];
-  Traffic t = {0};
+  Traffic t = {};
   for (int side = 0; side < 2; side++)
     add_traffic(problem, config, g, side, &t);
   bool fragments = config->form == KILN_FORM_FRAGMENT,

@@ -40,7 +40,7 @@ char *kiln_database_path(const char *name) {
   name = name ? name : getenv("KILN_DB");
   if (!name || !*name)
     return kiln_cache_path("tuning.db");
-  return strcmp(name, KILN_NO_DATABASE) == 0 ? NULL : kiln_format("%s", name);
+  return strcmp(name, KILN_NO_DATABASE) == 0 ? nullptr : kiln_format("%s", name);
 }
 
 static KilnStatus check(const KilnDatabase *database, int code) {
@@ -51,7 +51,7 @@ static KilnStatus check(const KilnDatabase *database, int code) {
 }
 
 static KilnStatus execute(KilnDatabase *database, const char *sql) {
-  return check(database, sqlite3_exec(database->connection, sql, NULL, NULL, NULL));
+  return check(database, sqlite3_exec(database->connection, sql, nullptr, nullptr, nullptr));
 }
 
 // Commits, or rolls back after a failure.
@@ -64,7 +64,7 @@ static KilnStatus end_transaction(KilnDatabase *database, KilnStatus status) {
 
 static KilnStatus ask(KilnDatabase *database, const char *sql, int *out_answer) {
   sqlite3_stmt *query;
-  KILN_TRY(check(database, sqlite3_prepare_v2(database->connection, sql, -1, &query, NULL)));
+  KILN_TRY(check(database, sqlite3_prepare_v2(database->connection, sql, -1, &query, nullptr)));
   KilnStatus status = check(database, sqlite3_step(query));
   *out_answer = sqlite3_column_int(query, 0);
   sqlite3_finalize(query);
@@ -96,7 +96,7 @@ static KilnStatus connect(KilnDatabase *database, bool to_write) {
   char *plain = kiln_format("%s%s", *database->path == '/' ? "" : "./", database->path);
   // A reader asks to write too, so that it can roll back what a killed tuner left half done.
   int code = sqlite3_open_v2(plain, &database->connection,
-                             SQLITE_OPEN_READWRITE | (to_write ? SQLITE_OPEN_CREATE : 0), NULL);
+                             SQLITE_OPEN_READWRITE | (to_write ? SQLITE_OPEN_CREATE : 0), nullptr);
   free(plain);
   KILN_TRY(check(database, code));
   sqlite3_busy_timeout(database->connection, to_write ? WRITER_PATIENCE_MS : READER_PATIENCE_MS);
@@ -116,7 +116,7 @@ KilnStatus kiln_database_open(const char *path, bool to_write, KilnDatabase **ou
   KilnStatus status = connect(database, to_write);
   if (status)
     kiln_database_close(database);
-  *out_database = status ? NULL : database;
+  *out_database = status ? nullptr : database;
   return status;
 }
 
@@ -144,7 +144,7 @@ static Fields fields_of(KilnTuningRecord *r) {
 // Parameter N of the statement is field N. SQLite binds a NaN as NULL.
 static KilnStatus prepare(KilnDatabase *database, char *owned_sql, KilnTuningRecord record,
                           sqlite3_stmt **out_statement) {
-  int code = sqlite3_prepare_v2(database->connection, owned_sql, -1, out_statement, NULL);
+  int code = sqlite3_prepare_v2(database->connection, owned_sql, -1, out_statement, nullptr);
   free(owned_sql);
   KILN_TRY(check(database, code));
   Fields fields = fields_of(&record);
@@ -240,7 +240,7 @@ KilnStatus kiln_database_merge(KilnDatabase *database, KilnDatabase *source) {
   KILN_REFUSE_NULL(source);
   KILN_TRY(identify(source, true));
   KILN_TRY(execute(database, "BEGIN IMMEDIATE"));
-  KilnTuningKey all = {0};
+  KilnTuningKey all = {};
   KilnStatus status = kiln_database_visit(source, false, all, merge_result, database);
   if (!status)
     status = kiln_database_visit(source, true, all, merge_winner, database);

@@ -24,7 +24,7 @@ const KilnMatrixShape *kiln_find_matrix_shape(const KilnProblem *problem,
     accumulator = KILN_F16;
   if (input == KILN_U8 && accumulator == KILN_I32)
     accumulator = KILN_U32;
-  const KilnMatrixShape *best = NULL;
+  const KilnMatrixShape *best = nullptr;
   for (int i = 0; input == problem->sides[KILN_RHS].element && i < device->shape_count; i++) {
     const KilnMatrixShape *shape = &device->shapes[i];
     int64_t sizes[] = {shape->m, shape->n};

@@ -84,7 +84,7 @@ KilnGeometry kiln_geometry_of(const KilnProblem *problem, const KilnDeviceInfo *
 // Words in a row of shared memory that holds `bytes`, padded to spread rows over the banks.
 int64_t kiln_padded_pitch(int64_t bytes);
 
-// Lends the device's best shape for the problem among those that `config` allows, or NULL.
+// Lends the device's best shape for the problem among those that `config` allows, or null.
 const KilnMatrixShape *kiln_find_matrix_shape(const KilnProblem *problem,
                                               const KilnDeviceInfo *device,
                                               const KilnConfig *config);

@@ -199,7 +199,7 @@ bool kiln_is_worth_trying(const KilnProblem *problem, const KilnDeviceInfo *devi
             device,
             given,
             config,
-            shape != NULL,
+            shape != nullptr,
             config->form == KILN_FORM_STREAM,
             {problem->sides[0].rows, problem->sides[1].rows},
             {g.unit[0], g.unit[1]},

@@ -20,7 +20,7 @@ void kiln_schedule_write_closing(FILE *out) {
 // its tiles cut across them, which only a knob can say.
 static void write_tiling(const KilnNest *nest, KilnConfig *config, FILE *out) {
   KilnContraction contraction = kiln_contraction_of(nest);
-  int64_t sizes[KILN_MAX_LOOPS] = {0};
+  int64_t sizes[KILN_MAX_LOOPS] = {};
   bool is_tiled = false;
   for (int side = 0; side < 2; side++) {
     int loop = kiln_sole_loop(&contraction.rows[side]);
@@ -111,7 +111,7 @@ static int64_t whole_tile_size(MlirValue view, int dim) {
 }
 
 KilnStatus kiln_schedule_read_config(const KilnNest *nest, KilnConfig *out_config) {
-  *out_config = (KilnConfig){0};
+  *out_config = (KilnConfig){};
   MlirOperation root = nest->root.op;
   KILN_TRY(kiln_op_locate(root, read_knobs(nest->function, out_config)));
   if (!kiln_has_attr(nest->function, KILN_CONFIG_ATTR))

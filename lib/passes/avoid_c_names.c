@@ -20,7 +20,7 @@ bool kiln_goes_by(MlirOperation function, const char *name) {
 
 static bool is_definition(MlirOperation op) {
   return kiln_op_is(op, "func.func|llvm.func")
-             ? kiln_body(op).ptr != NULL
+             ? kiln_body(op).ptr != nullptr
              : kiln_op_is(op, "memref.global") && kiln_has_attr(op, "initial_value");
 }
 

@@ -22,7 +22,7 @@ static const char *build_caller(KilnHost *host, MlirOperation op, KilnElement el
   const bool packs = kiln_op_is(op, "linalg.pack"), swaps_inner = is_swap(op, "inner_dims_pos");
   KilnBuilder b = kiln_builder_at_end(kiln_body(host->module), mlirOperationGetLocation(op));
   MlirOperation function =
-      kiln_build_function(&b, packs ? "kiln_pack" : "kiln_unpack", types, (KilnTypes){0}, false);
+      kiln_build_function(&b, packs ? "kiln_pack" : "kiln_unpack", types, (KilnTypes){}, false);
   kiln_set_attr(function, "sym_visibility", kiln_text_attr(&b, "private"));
   mlirSymbolTableInsert(host->symbols, function);
 
@@ -75,7 +75,7 @@ static KilnStatus call_packer(MlirOperation op, void *host) {
   for (size_t i = 0; i < count; i++)
     types[i] = kiln_type_of(arguments[i]);
   kiln_build_call(&b, build_caller(host, op, element, (KilnTypes){types, count}),
-                  (KilnValues){arguments, count}, (KilnTypes){0});
+                  (KilnValues){arguments, count}, (KilnTypes){});
   MlirAttribute unit = mlirUnitAttrGet(b.context);
   kiln_replace(op, kiln_result(kiln_build(&b, "bufferization.to_tensor", {&target, 1},
                                           KILN_TYPES(kiln_type_of(kiln_result(op))),

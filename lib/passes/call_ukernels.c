@@ -29,12 +29,12 @@ static void announce_if_static(KilnBlockChooser chooser, KilnValueList words) {
   union {
     int64_t words[sizeof(KilnCpuContraction) / sizeof(int64_t)];
     KilnCpuContraction contraction;
-  } record = {0};
+  } record = {};
   for (size_t i = 0; i < words.count; i++)
     if ((i < FIRST_ADDRESS || i >= FIRST_ADDRESS + OPERANDS) &&
         !kiln_constant_of(words.items[i], &record.words[i]))
       return;
-  kiln_status_destroy(kiln_cpu_contract(NULL, &record.contraction, chooser));
+  kiln_status_destroy(kiln_cpu_contract(nullptr, &record.contraction, chooser));
 }
 
 // Fills in a KilnCpuContraction.
@@ -43,7 +43,7 @@ static void call_ukernel(KilnHost *host, MlirOperation op, KilnMatmulType type,
   const bool accumulate = !erase_zero_fill(op);
   const int loop_count = kiln_linalg_loop_count(op);
   KilnBuilder b = kiln_builder_before(op);
-  KilnValueList words = {0};
+  KilnValueList words = {};
   KILN_APPEND(words, kiln_index(&b, type));
   KILN_APPEND(words, kiln_index(&b, accumulate));
 

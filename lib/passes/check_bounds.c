@@ -32,8 +32,7 @@ static void check(KilnBuilder *b, MlirValue applies, MlirValue index, int dim, M
                      "index %%ld is out of bounds for dimension %d, of size %%ld", dim);
 }
 
-static KilnStatus check_access(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus check_access(MlirOperation op, void *) {
   KilnBuilder b = kiln_builder_before(op);
   int first = !mlirTypeIsAMemRef(kiln_type_of(kiln_operand(op, 0)));
   MlirValue memref = kiln_operand(op, first);
@@ -45,9 +44,9 @@ static KilnStatus check_access(MlirOperation op, void *user) {
           : 1;
   for (int dim = 0; dim < rank; dim++) {
     MlirValue index = kiln_operand(op, first + 1 + dim), size = kiln_build_size(&b, memref, dim);
-    check(&b, (MlirValue){NULL}, index, dim, size);
+    check(&b, (MlirValue){nullptr}, index, dim, size);
     if (dim == rank - 1 && lanes > 1)
-      check(&b, (MlirValue){NULL}, kiln_plus(&b, index, lanes - 1), dim, size);
+      check(&b, (MlirValue){nullptr}, kiln_plus(&b, index, lanes - 1), dim, size);
   }
   return KILN_OK;
 }
@@ -78,7 +77,7 @@ static KilnStatus check_matrix(MlirOperation op, void *user) {
 void kiln_check_subview(MlirOperation op) {
   static const char *const lists[] = {"static_offsets", "static_sizes", "static_strides"};
   KilnBuilder b = kiln_builder_before(op);
-  MlirValue source = kiln_operand(op, 0), entries[3][KILN_MAX_RANK], has_elements = {NULL};
+  MlirValue source = kiln_operand(op, 0), entries[3][KILN_MAX_RANK], has_elements = {nullptr};
   int rank = (int)mlirShapedTypeGetRank(kiln_type_of(source));
   if (rank > KILN_MAX_RANK)
     return;
@@ -100,19 +99,18 @@ void kiln_check_subview(MlirOperation op) {
   }
 }
 
-static KilnStatus check_subview(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus check_subview(MlirOperation op, void *) {
   kiln_check_subview(op);
   return KILN_OK;
 }
 
 KilnStatus kiln_check_bounds(const KilnPassCall *call) {
-  KILN_TRY(kiln_rewrite_each(call->root, "memref.subview", check_subview, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "memref.subview", check_subview, nullptr));
   KILN_TRY(kiln_rewrite_each(call->root,
                              "gpu.subgroup_mma_load_matrix|gpu.subgroup_mma_store_matrix",
-                             check_matrix, NULL));
+                             check_matrix, nullptr));
   return kiln_rewrite_each(call->root,
                            "memref.load|memref.store|vector.load|vector.store|memref.atomic_rmw|"
                            "memref.generic_atomic_rmw",
-                           check_access, NULL);
+                           check_access, nullptr);
 }

@@ -53,8 +53,8 @@ static void check_reach(KilnBuilder *b, MlirOperation op, int operand, int dim,
 }
 
 static void check_structured(KilnBuilder *b, MlirOperation op) {
-  MlirValue extents[KILN_MAX_LOOPS] = {0}, runs = {NULL};
-  int sources[KILN_MAX_LOOPS] = {0}, dims[KILN_MAX_LOOPS] = {0};
+  MlirValue extents[KILN_MAX_LOOPS] = {}, runs = {nullptr};
+  int sources[KILN_MAX_LOOPS] = {}, dims[KILN_MAX_LOOPS] = {};
   for (int loop = 0; loop < kiln_linalg_loop_count(op); loop++) {
     if (loop == KILN_MAX_LOOPS || !kiln_linalg_extent_source(op, loop, &sources[loop], &dims[loop]))
       return;
@@ -137,8 +137,7 @@ static bool is_used_whole(MlirValue view) {
   return false;
 }
 
-static KilnStatus check_op(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus check_op(MlirOperation op, void *) {
   if (!kiln_is_host_code(op))
     return KILN_OK;
   if (kiln_op_is(op, "memref.subview|memref.view")) {
@@ -169,11 +168,10 @@ KilnStatus kiln_check_sizes(const KilnPassCall *call) {
   return kiln_rewrite_each(call->root,
                            "linalg.*|memref.subview|memref.view|memref.cast|memref.expand_shape|"
                            "memref.reshape|memref.copy",
-                           check_op, NULL);
+                           check_op, nullptr);
 }
 
-static KilnStatus check_pack(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus check_pack(MlirOperation op, void *) {
   int tiled_at = kiln_op_is(op, "linalg.pack");
   MlirValue plain = kiln_operand(op, !tiled_at), tiled = kiln_operand(op, tiled_at);
   if (!kiln_is_host_code(op) || !kiln_find_type(op, is_dynamic).ptr)
@@ -197,5 +195,5 @@ static KilnStatus check_pack(MlirOperation op, void *user) {
 }
 
 KilnStatus kiln_check_packs(const KilnPassCall *call) {
-  return kiln_rewrite_each(call->root, "linalg.pack|linalg.unpack", check_pack, NULL);
+  return kiln_rewrite_each(call->root, "linalg.pack|linalg.unpack", check_pack, nullptr);
 }

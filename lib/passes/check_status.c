@@ -50,12 +50,12 @@ static bool may_fail(MlirOperation op) {
 }
 
 static MlirBlock add_return_block(MlirOperation function) {
-  KilnBuilder b = kiln_builder_at_end(kiln_add_block(function, 0, (KilnTypes){0}),
+  KilnBuilder b = kiln_builder_at_end(kiln_add_block(function, 0, (KilnTypes){}),
                                       mlirOperationGetLocation(function));
   MlirType type =
       mlirLLVMFunctionTypeGetReturnType(mlirTypeAttrGetValue(kiln_attr(function, "function_type")));
   bool is_void = mlirTypeEqual(type, mlirLLVMVoidTypeGet(b.context));
-  MlirValue zero = is_void ? (MlirValue){NULL}
+  MlirValue zero = is_void ? (MlirValue){nullptr}
                            : kiln_result(kiln_build(&b, "llvm.mlir.zero", .results = {&type, 1}));
   kiln_build(&b, "llvm.return", {&zero, !is_void});
   return b.block;
@@ -96,7 +96,7 @@ KilnStatus kiln_check_status(const KilnPassCall *call) {
     if (kiln_op_is(function, "llvm.func") && kiln_map_get(&failing, kiln_symbol_name(function)) &&
         !kiln_has_attr(function, "kiln.checked"))
       check_function(&host, &failing, function);
-  kiln_map_clear(&failing, NULL);
+  kiln_map_clear(&failing, nullptr);
   kiln_host_close(&host);
   return status;
 }

@@ -81,7 +81,7 @@ static void converge_loop(const Converger *converger, MlirOperation op, MlirValu
   KilnValueList starts = kiln_operands_of(op), passed = kiln_operands_of(test),
                 next = kiln_operands_of(yield);
   KilnValueList results = kiln_results_of(op);
-  KILN_LIST(MlirType) types = {0};
+  KILN_LIST(MlirType) types = {};
   KILN_APPEND(starts, active);
   KILN_APPEND(next, is_running);
   for (intptr_t i = 0; i < (intptr_t)results.count; i++) {

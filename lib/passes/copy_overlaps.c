@@ -18,7 +18,7 @@ static bool is_strided(MlirValue value) {
 
 // Gives the condition that an output overwrites what is still to be read. Null if none can.
 static MlirValue build_overlap_test(KilnBuilder *b, MlirOperation op, int input) {
-  MlirValue source = kiln_operand(op, input), overlaps = {NULL};
+  MlirValue source = kiln_operand(op, input), overlaps = {nullptr};
   for (int i = kiln_linalg_input_count(op); i < mlirOperationGetNumOperands(op); i++) {
     MlirValue target = kiln_operand(op, i);
     bool is_same = mlirValueEqual(source, target);

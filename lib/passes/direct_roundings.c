@@ -45,8 +45,7 @@ static MlirValue round_in_mode(const Rounding *r, int64_t mode) {
               "arith.addi", kiln_binary(b, "arith.andi", overshot, shrank));
 }
 
-static KilnStatus direct_rounding(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus direct_rounding(MlirOperation op, void *) {
   MlirAttribute attribute = kiln_attr(op, "roundingmode");
   MlirType type = kiln_type_of(kiln_result(op));
   int width = kiln_type_bits(kiln_element_type(type));
@@ -62,5 +61,5 @@ static KilnStatus direct_rounding(MlirOperation op, void *user) {
 }
 
 KilnStatus kiln_direct_roundings(const KilnPassCall *call) {
-  return kiln_rewrite_each(call->root, "arith.truncf", direct_rounding, NULL);
+  return kiln_rewrite_each(call->root, "arith.truncf", direct_rounding, nullptr);
 }

@@ -21,7 +21,7 @@ KilnStatus kiln_serialize_spirv(const KilnPassCall *call, MlirOperation spirv,
       .attrs = KILN_ATTRS({"sym_name", kiln_text_attr(&b, "kernel")}, {"targets", target}),
       .regions = 1);
   mlirOperationRemoveFromParent(spirv);
-  mlirBlockAppendOwnedOperation(kiln_add_block(wrapper, 0, (KilnTypes){0}), spirv);
+  mlirBlockAppendOwnedOperation(kiln_add_block(wrapper, 0, (KilnTypes){}), spirv);
   KilnStatus status =
       kiln_pipeline_run(&call->environment->pipeline, "gpu-module-to-binary", scratch);
   if (!status)
@@ -32,7 +32,7 @@ KilnStatus kiln_serialize_spirv(const KilnPassCall *call, MlirOperation spirv,
 }
 
 static KilnStatus embed(const KilnPassCall *call, MlirOperation spirv, MlirOperation global) {
-  MlirStringRef bytes = {0};
+  MlirStringRef bytes = {};
   KILN_TRY(kiln_serialize_spirv(call, spirv, &bytes));
   KilnKernelImage *image = kiln_allocate(1, sizeof *image + bytes.length);
   image->bytes = (uint32_t)bytes.length;
@@ -48,7 +48,7 @@ KilnStatus kiln_embed_kernels(const KilnPassCall *call) {
   KilnStatus status = KILN_OK;
   KILN_EACH_OP (op, kiln_body(call->root)) {
     MlirOperation kernel =
-        kiln_op_is(op, "spirv.module") ? kiln_find(op, "spirv.func") : (MlirOperation){NULL};
+        kiln_op_is(op, "spirv.module") ? kiln_find(op, "spirv.func") : (MlirOperation){nullptr};
     if (status || !kernel.ptr || !kiln_has_attr(kernel, KILN_IMAGE))
       continue;
     MlirOperation global =

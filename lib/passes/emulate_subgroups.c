@@ -69,8 +69,7 @@ static KilnStatus emulate_query(MlirOperation op, void *emulator) {
   return KILN_OK;
 }
 
-static KilnStatus require_convergence(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus require_convergence(MlirOperation op, void *) {
   MlirOperation parent = mlirOperationGetParentOperation(op);
   while (kiln_op_is(parent, "scf.if|scf.while"))
     parent = mlirOperationGetParentOperation(parent);
@@ -83,7 +82,7 @@ static KilnStatus require_convergence(MlirOperation op, void *user) {
 KilnStatus kiln_emulate_subgroups(KilnWorkgroup *workgroup, MlirValue size) {
   static const char instructions[] = "spirv.GroupNonUniform*";
   MlirOperation kernel = workgroup->kernel;
-  KILN_TRY(kiln_rewrite_each(kernel, instructions, require_convergence, NULL));
+  KILN_TRY(kiln_rewrite_each(kernel, instructions, require_convergence, nullptr));
   KilnBuilder b = kiln_builder_after(kiln_definer(size));
   Emulator e = {workgroup, size};
   e.thread = kiln_build_thread_number(&b, &e.threads);

@@ -11,8 +11,7 @@
 #include <math.h>
 
 // Upstream's own index.floordivs has the arms of its select swapped.
-static KilnStatus index_op_to_arith(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus index_op_to_arith(MlirOperation op, void *) {
   static const char *const renamed[][2] = {
       {"add", "addi"},
       {"sub", "subi"},
@@ -37,7 +36,7 @@ static KilnStatus index_op_to_arith(MlirOperation op, void *user) {
   };
   KilnBuilder b = kiln_builder_before(op);
   const char *name = kiln_op_name(op) + strlen("index.");
-  MlirValue value = {NULL};
+  MlirValue value = {nullptr};
   if (kiln_op_is(op, "index.constant|index.bool.constant")) {
     value = kiln_constant(&b, kiln_attr(op, "value"));
   } else if (kiln_op_is(op, "index.sizeof")) {
@@ -63,8 +62,7 @@ static KilnStatus index_op_to_arith(MlirOperation op, void *user) {
 }
 
 // SPIR-V's booleans are not numbers.
-static KilnStatus widen_booleans(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus widen_booleans(MlirOperation op, void *) {
   enum { FIRST_ORDERED_PREDICATE = 2, FIRST_UNSIGNED_PREDICATE = 6 };
   if (kiln_type_bits(kiln_type_of(kiln_operand(op, 0))) != 1)
     return KILN_OK;
@@ -111,7 +109,7 @@ static MlirValue expand_constant_cmpf(KilnBuilder *b, MlirOperation op) {
   enum { ALWAYS_FALSE = 0, ALWAYS_TRUE = 15 };
   int64_t predicate = mlirIntegerAttrGetValueInt(kiln_attr(op, "predicate"));
   if (predicate != ALWAYS_FALSE && predicate != ALWAYS_TRUE)
-    return (MlirValue){NULL};
+    return (MlirValue){nullptr};
   return kiln_integer(b, kiln_int_type(b, 1), predicate == ALWAYS_TRUE);
 }
 
@@ -132,7 +130,7 @@ static MlirValue expand_isnormal(KilnBuilder *b, MlirOperation op) {
 static MlirValue expand_float_to_boolean(KilnBuilder *b, MlirOperation op) {
   MlirType type = kiln_type_of(kiln_result(op));
   if (kiln_type_bits(type) != 1)
-    return (MlirValue){NULL};
+    return (MlirValue){nullptr};
   return kiln_resize(b, kiln_value(b, kiln_op_name(op), kiln_int_type(b, 32), kiln_operand(op, 0)),
                      type, false);
 }
@@ -159,8 +157,7 @@ static const struct {
     {"math.sincos", expand_sincos},       {"arith.fpto*", expand_float_to_boolean},
 };
 
-static KilnStatus expand_op(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus expand_op(MlirOperation op, void *) {
   size_t i = 0;
   while (i < KILN_COUNT(expansions) && !kiln_op_is(op, expansions[i].name))
     i++;
@@ -174,15 +171,15 @@ static KilnStatus expand_op(MlirOperation op, void *user) {
 }
 
 KilnStatus kiln_expand_clamps(const KilnPassCall *call) {
-  return kiln_rewrite_each(call->root, "math.clampf", expand_op, NULL);
+  return kiln_rewrite_each(call->root, "math.clampf", expand_op, nullptr);
 }
 
 KilnStatus kiln_expand_arith(const KilnPassCall *call) {
-  KILN_TRY(kiln_rewrite_each(call->root, "index.*", index_op_to_arith, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "index.*", index_op_to_arith, nullptr));
   KILN_TRY(kiln_rewrite_each(call->root,
                              "arith.addi|arith.subi|arith.muli|arith.max*|arith.min*|arith.div*|"
                              "arith.rem*|arith.sh*|arith.cmpi|arith.sitofp",
-                             widen_booleans, NULL));
+                             widen_booleans, nullptr));
   return kiln_rewrite_each(call->root, "arith.remsi|arith.cmpf|arith.fpto*|math.*", expand_op,
-                           NULL);
+                           nullptr);
 }

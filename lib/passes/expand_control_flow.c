@@ -64,12 +64,11 @@ static void build_loops(KilnBuilder *b, MlirOperation op, intptr_t dim, KilnValu
   MlirOperation reduce = move_region(b, op, 0);
   for (intptr_t i = 0; i < (intptr_t)totals.count; i++)
     kiln_inline_block(b, mlirRegionGetFirstBlock(mlirOperationGetRegion(reduce, i)),
-                      (MlirValue[]){totals.items[i], kiln_operand(reduce, i)}, NULL, NULL,
+                      (MlirValue[]){totals.items[i], kiln_operand(reduce, i)}, nullptr, nullptr,
                       &totals.items[i]);
 }
 
-static KilnStatus expand_op(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus expand_op(MlirOperation op, void *) {
   if (mlirBlockGetNextInRegion(kiln_body(op)).ptr)
     return KILN_OK;
   KilnBuilder b = kiln_builder_before(op);
@@ -94,8 +93,7 @@ static MlirValue flip_sign_bit(KilnBuilder *b, MlirValue x) {
 }
 
 // Upstream compares the bounds of every loop as signed.
-static KilnStatus make_signed(MlirOperation loop, void *user) {
-  (void)user;
+static KilnStatus make_signed(MlirOperation loop, void *) {
   if (!kiln_has_attr(loop, "unsignedCmp"))
     return KILN_OK;
   kiln_remove_attr(loop, "unsignedCmp");
@@ -110,12 +108,12 @@ static KilnStatus make_signed(MlirOperation loop, void *user) {
 
 KilnStatus kiln_nest_parallel_loops(const KilnPassCall *call) {
   KILN_TRY(kiln_run_passes_for(call, "scf.forall", "scf-forall-to-parallel"));
-  return kiln_rewrite_each(call->root, "scf.parallel", expand_op, NULL);
+  return kiln_rewrite_each(call->root, "scf.parallel", expand_op, nullptr);
 }
 
 KilnStatus kiln_expand_control_flow(const KilnPassCall *call) {
   KILN_TRY(kiln_nest_parallel_loops(call));
   KILN_TRY(kiln_rewrite_each(call->root, "scf.index_switch|scf.execute_region|memref.alloca_scope",
-                             expand_op, NULL));
-  return kiln_rewrite_each(call->root, "scf.for", make_signed, NULL);
+                             expand_op, nullptr));
+  return kiln_rewrite_each(call->root, "scf.for", make_signed, nullptr);
 }

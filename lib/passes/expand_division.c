@@ -88,8 +88,7 @@ static MlirValue divide_wide(KilnBuilder *b, MlirValue n, MlirValue d, bool is_s
   return negate_if(b, quotient, kiln_binary(b, "arith.xori", n_sign, d_sign));
 }
 
-static KilnStatus expand(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus expand(MlirOperation op, void *) {
   MlirValue n = kiln_operand(op, 0), d = kiln_operand(op, 1);
   MlirType type = kiln_type_of(n);
   KilnBuilder b = kiln_builder_before(op);
@@ -114,5 +113,5 @@ static KilnStatus expand(MlirOperation op, void *user) {
 
 KilnStatus kiln_expand_division(const KilnPassCall *call) {
   return kiln_rewrite_each(call->root, "arith.divui|arith.divsi|arith.remui|arith.remsi", expand,
-                           NULL);
+                           nullptr);
 }

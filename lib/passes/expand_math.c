@@ -265,7 +265,7 @@ static const KilnExpansion expansions[] = {
     {"math.asinh", expand_asinh},
     {"math.acosh", expand_acosh},
     {"math.atanh", expand_atanh},
-    {0},
+    {},
 };
 
 static KilnStatus expand_op(MlirOperation op, void *changed) {

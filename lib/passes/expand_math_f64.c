@@ -101,5 +101,5 @@ static MlirValue expand_tanh(const Operands *o) {
 const KilnExpansion kiln_f64_series[] = {
     {"math.exp", expand_exp},     {"math.exp2", expand_exp2}, {"math.expm1", expand_expm1},
     {"math.log", expand_log},     {"math.log2", expand_log2}, {"math.log10", expand_log10},
-    {"math.log1p", expand_log1p}, {"math.tanh", expand_tanh}, {0},
+    {"math.log1p", expand_log1p}, {"math.tanh", expand_tanh}, {},
 };

@@ -20,8 +20,7 @@ static bool splits_into_dynamic_sizes(MlirAttribute groups, const KilnLayout *re
   return false;
 }
 
-static KilnStatus expand_shape(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus expand_shape(MlirOperation op, void *) {
   MlirAttribute groups = kiln_attr(op, "reassociation");
   MlirType type = kiln_type_of(kiln_result(op));
   KilnLayout known;
@@ -43,5 +42,5 @@ static KilnStatus expand_shape(MlirOperation op, void *user) {
 }
 
 KilnStatus kiln_expand_shapes(const KilnPassCall *call) {
-  return kiln_rewrite_each(call->root, "memref.expand_shape", expand_shape, NULL);
+  return kiln_rewrite_each(call->root, "memref.expand_shape", expand_shape, nullptr);
 }

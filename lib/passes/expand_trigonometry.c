@@ -167,5 +167,5 @@ const KilnExpansion kiln_trigonometry[] = {
     {"math.sin", expand_sin},     {"math.cos", expand_cos},
     {"math.tan", expand_tan},     {"math.atan", expand_atan},
     {"math.atan2", expand_atan2}, {"math.asin", expand_asin},
-    {"math.acos", expand_acos},   {0},
+    {"math.acos", expand_acos},   {},
 };

@@ -21,7 +21,7 @@ static bool is_constant(MlirValue value, int64_t wanted) {
 
 // The value whose low bit alone the op gives, or null.
 static MlirValue low_bit_source(MlirOperation op) {
-  MlirValue x = kiln_operand(op, 0), none = {NULL};
+  MlirValue x = kiln_operand(op, 0), none = {nullptr};
   if (!mlirTypeIsAInteger(kiln_type_of(x)) || kiln_type_bits(kiln_type_of(x)) == 1)
     return none;
   if (kiln_op_is(op, "arith.trunci"))
@@ -32,8 +32,7 @@ static MlirValue low_bit_source(MlirOperation op) {
   return is_constant(y, 1) ? x : is_constant(x, 1) ? y : none;
 }
 
-static KilnStatus extract_low_bit(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus extract_low_bit(MlirOperation op, void *) {
   MlirValue x = low_bit_source(op);
   KilnBuilder b = kiln_builder_before(op);
   if (x.ptr)
@@ -42,8 +41,7 @@ static KilnStatus extract_low_bit(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
-static KilnStatus extend_sign(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus extend_sign(MlirOperation op, void *) {
   MlirValue x = kiln_operand(op, 0);
   MlirOperation source = kiln_definer(x);
   int bits = kiln_type_bits(kiln_type_of(x));
@@ -67,6 +65,6 @@ KilnStatus kiln_extract_bit_fields(const KilnPassCall *call) {
   // A narrower value may be cut from a wide one, which the driver sees through.
   if (kiln_find_type(call->root, is_wide_integer).ptr)
     KILN_TRY(kiln_rewrite_each(call->root, "arith.andi|arith.remui|arith.trunci", extract_low_bit,
-                               NULL));
-  return kiln_rewrite_each(call->root, "arith.extsi|arith.sitofp", extend_sign, NULL);
+                               nullptr));
+  return kiln_rewrite_each(call->root, "arith.extsi|arith.sitofp", extend_sign, nullptr);
 }

@@ -41,7 +41,7 @@ static KilnStatus check_types(MlirOperation module, const KilnDeviceInfo *device
                                                [KILN_FEATURE_I16] = is_i16,
                                                [KILN_FEATURE_I64] = is_i64};
   for (KilnFeature feature = 0; feature < KILN_COUNT(has_type); feature++) {
-    MlirOperation op = kiln_device_has(device, feature) ? (MlirOperation){NULL}
+    MlirOperation op = kiln_device_has(device, feature) ? (MlirOperation){nullptr}
                                                         : kiln_find_type(module, has_type[feature]);
     if (op.ptr)
       return kiln_op_locate(op, kiln_device_require(device, feature));
@@ -211,7 +211,7 @@ static KilnStatus finalize_module(MlirOperation module, void *call) {
   KILN_TRY(check_types(module, device));
   Traits traits = {kiln_has_attr(kernel, KILN_GENERATED),
                    kiln_attr_mentions(kiln_attr(module, "vce_triple"), "CooperativeMatrixKHR"),
-                   kiln_find(kernel, "spirv.ControlBarrier").ptr != NULL};
+                   kiln_find(kernel, "spirv.ControlBarrier").ptr != nullptr};
   KILN_TRY(kiln_rewrite_each(module, "spirv.*", finalize_op, &traits));
   char *controls = set_float_modes(module, kernel, device);
   set_requirements(module, device, &traits, controls);

@@ -24,19 +24,18 @@ static void share_fill(MlirOperation fill, MlirOperation launch) {
     threads = kiln_mul(b, threads, mlirBlockGetArgument(kiln_body(launch), 9 + dim));
   }
   MlirValue rest =
-      kiln_begin_for(b, thread, kiln_index(b, kiln_shape_count(type)), threads, NULL, 0);
+      kiln_begin_for(b, thread, kiln_index(b, kiln_shape_count(type)), threads, nullptr, 0);
   MlirValue operands[2 + KILN_MAX_RANK] = {kiln_operand(fill, 0), kiln_operand(fill, 1)};
   size_t rank = (size_t)mlirShapedTypeGetRank(type);
   for (size_t dim = rank; dim-- > 0;)
     operands[2 + dim] = kiln_take_digit(b, &rest, mlirShapedTypeGetDimSize(type, (intptr_t)dim));
   kiln_build(b, "memref.store", {operands, 2 + rank});
-  kiln_end_for(b, NULL, 0);
+  kiln_end_for(b, nullptr, 0);
   kiln_build(b, "gpu.barrier", .regions = 0);
   mlirOperationDestroy(fill);
 }
 
-static KilnStatus settle_promoted_tile(MlirOperation view, void *user) {
-  (void)user;
+static KilnStatus settle_promoted_tile(MlirOperation view, void *) {
   MlirOperation launch = kiln_parent(view, "gpu.launch"),
                 bytes = kiln_definer(kiln_operand(view, 0));
   MlirType type = kiln_type_of(kiln_result(view));
@@ -45,11 +44,11 @@ static KilnStatus settle_promoted_tile(MlirOperation view, void *user) {
       !kiln_layout_is_static(&layout) || !kiln_shape_count(type) ||
       !kiln_attr_mentions(mlirMemRefTypeGetMemorySpace(type), "workgroup"))
     return KILN_OK;
-  MlirOperation dealloc = {NULL}, fill = mlirOperationGetNextInBlock(view);
+  MlirOperation dealloc = {nullptr}, fill = mlirOperationGetNextInBlock(view);
   KILN_EACH_USE (use, kiln_result(bytes))
     if (kiln_op_is(mlirOpOperandGetOwner(use), "memref.dealloc"))
       dealloc = mlirOpOperandGetOwner(use);
-  if (kiln_use_count(kiln_result(bytes)) != 1 + (size_t)(dealloc.ptr != NULL))
+  if (kiln_use_count(kiln_result(bytes)) != 1 + (size_t)(dealloc.ptr != nullptr))
     return KILN_OK;
   while (kiln_op_is(fill, "memref.subview|arith.constant"))
     fill = mlirOperationGetNextInBlock(fill);
@@ -107,12 +106,12 @@ static bool varies_by_lane(MlirOperation op, int64_t subgroup, KilnMap *seen) {
 // Upstream converts every contraction or none, so one that is a thread's own rules all of them out.
 static MlirOperation find_thread_contraction(MlirOperation root, int64_t subgroup) {
   KilnOpList contractions = kiln_collect(root, "vector.contract");
-  KilnMap seen = {0};
-  MlirOperation found = {NULL};
+  KilnMap seen = {};
+  MlirOperation found = {nullptr};
   KILN_EACH (op, contractions)
     if (!found.ptr && varies_by_lane(*op, subgroup, &seen))
       found = *op;
-  kiln_map_clear(&seen, NULL);
+  kiln_map_clear(&seen, nullptr);
   free(contractions.items);
   return found;
 }
@@ -137,8 +136,7 @@ static bool maps_to_warps(MlirOperation schedule) {
 }
 
 // Upstream learns an integer matrix's signedness only from an extension before the contraction.
-static KilnStatus spell_out_extension(MlirOperation contraction, void *user) {
-  (void)user;
+static KilnStatus spell_out_extension(MlirOperation contraction, void *) {
   KilnBuilder b = kiln_builder_before(contraction);
   MlirType sum = kiln_element_type(kiln_type_of(kiln_result(contraction)));
   for (int i = 0; i < 2 && mlirTypeIsAInteger(sum); i++) {
@@ -163,14 +161,14 @@ static KilnStatus use_matrix_units(const KilnPassCall *call) {
       "transform.memref.erase_dead_alloc_and_stores %f : (!op) -> ()\n"
       "transform.structured.hoist_redundant_vector_transfers %f {verify_non_zero_trip} : (!op) -> "
       "!op"));
-  KILN_TRY(kiln_rewrite_each(call->root, "vector.contract", spell_out_extension, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "vector.contract", spell_out_extension, nullptr));
   return kiln_run_passes(call, "convert-vector-to-gpu,canonicalize");
 }
 
 KilnStatus kiln_finish_schedule(const KilnPassCall *call) {
   MlirOperation schedule = call->environment->schedule,
                 launch = kiln_find(call->root, "gpu.launch");
-  KILN_TRY(kiln_rewrite_each(call->root, "memref.view", settle_promoted_tile, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "memref.view", settle_promoted_tile, nullptr));
   if (!launch.ptr || !schedule.ptr || !maps_to_warps(schedule))
     return KILN_OK;
   const KilnDeviceInfo *device;

@@ -85,7 +85,7 @@ static MlirOperation import_op(Dispatch *d, MlirOperation op, const MlirValue *o
 // An input that is also an output stays one argument only if each iteration reads just the element
 // that it writes. Otherwise it is a second argument, of which the runtime takes a snapshot.
 static void import_alone(Dispatch *d, MlirOperation op) {
-  MlirValue operands[KILN_MAX_OPERANDS] = {0};
+  MlirValue operands[KILN_MAX_OPERANDS] = {};
   int inputs = kiln_linalg_input_count(op), count = (int)mlirOperationGetNumOperands(op);
   for (int output = inputs; output < count; output++) {
     if (!operands[output].ptr)
@@ -106,7 +106,7 @@ static void import_alone(Dispatch *d, MlirOperation op) {
 // Tiling would copy the reduction for each of the epilogue's operands that reads it.
 static MlirOperation read_once(MlirOperation op, MlirValue value) {
   op = kiln_linalg_generalize(op);
-  MlirValue operands[KILN_MAX_OPERANDS], first = {NULL};
+  MlirValue operands[KILN_MAX_OPERANDS], first = {nullptr};
   MlirAffineMap maps[KILN_MAX_OPERANDS];
   int inputs = kiln_linalg_input_count(op), kept = 0;
   for (int i = 0; i <= inputs; i++) {
@@ -141,7 +141,7 @@ static void import_step(Dispatch *d, MlirOperation op, MlirValue passed, MlirVal
 }
 
 static void import_group(Dispatch *d, KilnFusionGroup *group) {
-  MlirValue passed = kiln_linalg_output(group->root), none = {NULL};
+  MlirValue passed = kiln_linalg_output(group->root), none = {nullptr};
   MlirValue result =
       add_argument(d, group->epilogue.ptr ? kiln_linalg_output(group->epilogue) : passed);
   MlirValue inside = result;
@@ -174,7 +174,7 @@ void kiln_localize_temporary(MlirOperation function) {
   MlirBlock body = kiln_body(function);
   intptr_t number = mlirIntegerAttrGetValueInt(kiln_attr(function, KILN_TEMPORARY));
   MlirValue argument = mlirBlockGetArgument(body, number);
-  KilnLayout layout = {0};
+  KilnLayout layout = {};
   kiln_layout_of(kiln_type_of(argument), &layout);
   KilnBuilder b = kiln_builder_at_start(body, mlirOperationGetLocation(function));
   MlirType type = mlirMemRefTypeContiguousGet(kiln_element_type(kiln_type_of(argument)),
@@ -212,7 +212,7 @@ static void note_constants(const Outliner *outliner, MlirOperation function, Mli
 static void outline(Outliner *outliner, KilnFusionGroup group) {
   KilnBuilder end =
       kiln_builder_at_end(kiln_body(outliner->module), mlirOperationGetLocation(group.root));
-  Dispatch d = {kiln_build_function(&end, "", (KilnTypes){0}, (KilnTypes){0}, false),
+  Dispatch d = {kiln_build_function(&end, "", (KilnTypes){}, (KilnTypes){}, false),
                 .is_static = true};
   d.b = kiln_builder_at_end(kiln_body(d.function), end.location);
   if (group.init.ptr)
@@ -231,7 +231,7 @@ static void outline(Outliner *outliner, KilnFusionGroup group) {
 
   KilnBuilder b = kiln_builder_before(group.epilogue.ptr ? group.epilogue : group.root);
   b.location = end.location;
-  kiln_build_call(&b, kiln_symbol_name(function), KILN_LIST_VALUES(d.passed), (KilnTypes){0});
+  kiln_build_call(&b, kiln_symbol_name(function), KILN_LIST_VALUES(d.passed), (KilnTypes){});
   MlirValue passed = kiln_linalg_output(group.root);
   MlirOperation members[] = {group.epilogue, group.root, group.init};
   for (size_t i = 0; i < KILN_COUNT(members); i++)
@@ -239,7 +239,7 @@ static void outline(Outliner *outliner, KilnFusionGroup group) {
       mlirOperationDestroy(members[i]);
   if (group.passes_through_temporary)
     erase_if_unused(passed);
-  kiln_map_clear(&d.inputs, NULL);
+  kiln_map_clear(&d.inputs, nullptr);
   free(d.passed.items);
 }
 
@@ -272,8 +272,7 @@ static KilnStatus check_op(MlirOperation op) {
 }
 
 // A copy between views would otherwise bring both to the host.
-static KilnStatus convert_strided_copy(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus convert_strided_copy(MlirOperation op, void *) {
   MlirValue source = kiln_operand(op, 0), target = kiln_operand(op, 1);
   KilnLayout layout;
   if (mlirValueEqual(source, target)) {
@@ -292,8 +291,7 @@ static KilnStatus convert_strided_copy(MlirOperation op, void *user) {
 
 // An op that works by side effects alone gets an output that every iteration shares, and so runs in
 // order.
-static KilnStatus ensure_output(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus ensure_output(MlirOperation op, void *) {
   int count = kiln_linalg_input_count(op);
   if (!kiln_is_host_code(op) || mlirOperationGetNumOperands(op) > count)
     return KILN_OK;
@@ -341,15 +339,15 @@ KilnStatus kiln_form_dispatches(const KilnPassCall *call) {
     return kiln_op_error(other, "'%s' is not supported on memrefs", kiln_op_name(other));
   if (!kiln_find(call->root, "linalg.*").ptr)
     return KILN_OK;
-  KILN_TRY(kiln_rewrite_each(call->root, "memref.copy", convert_strided_copy, NULL));
-  KILN_TRY(kiln_rewrite_each(call->root, "linalg.generic", ensure_output, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "memref.copy", convert_strided_copy, nullptr));
+  KILN_TRY(kiln_rewrite_each(call->root, "linalg.generic", ensure_output, nullptr));
   Outliner outliner = {call->root, kiln_pool_open(call->root)};
   KilnStatus status = KILN_OK;
   // Reductions go first, so that they can take the elementwise ops beside them.
   for (int round = 0; round < 2 && !status; round++) {
-    KilnOpList ops = {0};
+    KilnOpList ops = {};
     status = collect_host_ops(call->root, &ops);
-    KilnOpList roots = {0};
+    KilnOpList roots = {};
     KILN_EACH (op, ops)
       if (!status && (round || kiln_is_reorderable_reduction(*op)))
         KILN_APPEND(roots, *op);

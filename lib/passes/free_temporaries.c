@@ -48,7 +48,7 @@ static MlirValue address_of(KilnBuilder *b, MlirValue memref) {
 
 static void end_turn(KilnHost *host, MlirOperation terminator) {
   KilnBuilder b = kiln_builder_before(terminator);
-  KilnValueList kept = {0};
+  KilnValueList kept = {};
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(terminator); i++)
     if (kiln_type_is_memref(kiln_type_of(kiln_operand(terminator, i))))
       KILN_APPEND(kept, address_of(&b, kiln_operand(terminator, i)));
@@ -66,11 +66,11 @@ static void leave_to_loops(KilnHost *host, KilnMap *prepared, MlirOperation allo
        loop.ptr && !kiln_map_get(prepared, loop.ptr); loop = kiln_parent(loop, LOOPS)) {
     kiln_map_set(prepared, loop.ptr, loop.ptr);
     b = kiln_builder_before(loop);
-    kiln_host_call(host, &b, "begin_loop", (KilnValues){0});
+    kiln_host_call(host, &b, "begin_loop", (KilnValues){});
     MlirRegion last = mlirOperationGetRegion(loop, mlirOperationGetNumRegions(loop) - 1);
     end_turn(host, mlirBlockGetTerminator(mlirRegionGetFirstBlock(last)));
     b = kiln_builder_after(loop);
-    kiln_host_call(host, &b, "end_loop", (KilnValues){0});
+    kiln_host_call(host, &b, "end_loop", (KilnValues){});
   }
 }
 
@@ -80,15 +80,15 @@ static bool is_temporary(MlirOperation allocation) {
 }
 
 KilnStatus kiln_free_temporaries(const KilnPassCall *call) {
-  KilnOpList allocations = kiln_collect(call->root, "memref.alloc"), last_uses = {0};
+  KilnOpList allocations = kiln_collect(call->root, "memref.alloc"), last_uses = {};
   // An insertion makes MLIR number the block again, so all are found before any is made.
   KILN_EACH (allocation, allocations) {
     MlirOperation last = *allocation;
     bool stays = is_temporary(*allocation) && find_last_use(kiln_result(*allocation), &last);
-    KILN_APPEND(last_uses, stays ? last : (MlirOperation){NULL});
+    KILN_APPEND(last_uses, stays ? last : (MlirOperation){nullptr});
   }
   KilnHost host = kiln_host_open(call->root);
-  KilnMap prepared = {0};
+  KilnMap prepared = {};
   for (size_t i = 0; i < last_uses.count; i++) {
     MlirOperation allocation = allocations.items[i];
     if (last_uses.items[i].ptr) {
@@ -99,7 +99,7 @@ KilnStatus kiln_free_temporaries(const KilnPassCall *call) {
       leave_to_loops(&host, &prepared, allocation);
     }
   }
-  kiln_map_clear(&prepared, NULL);
+  kiln_map_clear(&prepared, nullptr);
   kiln_host_close(&host);
   free(last_uses.items);
   free(allocations.items);

@@ -37,7 +37,7 @@ static bool find_row_loops(KilnRows *rows, KilnRowStep *step) {
   const KilnNest *nest = step->nest;
   bool all[KILN_MAX_LOOPS];
   memset(all, true, sizeof all);
-  step->rows = kiln_group_loops(nest, all, NULL);
+  step->rows = kiln_group_loops(nest, all, nullptr);
   step->along = -1;
   bool is_first = step == rows->steps;
   if (step->rows.count && (is_first || step->rows.count > rows->steps[0].rows.count)) {
@@ -139,7 +139,7 @@ static bool add_call(Fuser *fuser, Chain *chain, MlirOperation call) {
     return false;
   KilnRowStep *step = &rows->steps[rows->step_count];
   MlirOperation copy = mlirOperationClone(function);
-  step->nest = NULL;
+  step->nest = nullptr;
   kiln_status_destroy(kiln_nest_read(copy, &step->nest));
   chain->calls[rows->step_count] = call;
   int array_count = rows->array_count;
@@ -230,12 +230,12 @@ static void fuse(Fuser *fuser, Chain *chain) {
                                  is_used_elsewhere(chain, chain->roots[i]));
   KilnBuilder b =
       kiln_builder_at_end(kiln_body(fuser->call->root), mlirOperationGetLocation(chain->calls[0]));
-  MlirOperation function = kiln_build_function(&b, "", (KilnTypes){0}, (KilnTypes){0}, false);
+  MlirOperation function = kiln_build_function(&b, "", (KilnTypes){}, (KilnTypes){}, false);
   kiln_set_attr(function, "sym_visibility", kiln_text_attr(&b, "private"));
   kiln_set_flag(function, KILN_DISPATCH);
   b = kiln_builder_at_end(kiln_body(function), b.location);
   b.before = kiln_build(&b, "func.return", .regions = 0);
-  KilnValueList passed = {0};
+  KilnValueList passed = {};
   for (int i = 0; i < count; i++)
     adopt_step(&b, rows->steps[i].nest, chain->calls[i], &passed);
   kiln_emit_rows(&b, fuser->device, rows);
@@ -246,7 +246,7 @@ static void fuse(Fuser *fuser, Chain *chain) {
   // The launch stands where the last call stood, so what was freed on the way is freed after it.
   KilnBuilder after = kiln_builder_after(chain->calls[count - 1]);
   MlirOperation call =
-      kiln_build_call(&after, kiln_symbol_name(function), KILN_LIST_VALUES(passed), (KilnTypes){0});
+      kiln_build_call(&after, kiln_symbol_name(function), KILN_LIST_VALUES(passed), (KilnTypes){});
   for (MlirOperation op = chain->calls[0], next; op.ptr != call.ptr; op = next) {
     next = mlirOperationGetNextInBlock(op);
     if (kiln_op_is(op, "memref.dealloc"))
@@ -263,7 +263,7 @@ static void fuse(Fuser *fuser, Chain *chain) {
 static void end_chain(Fuser *fuser, Chain *chain) {
   bool reduces = false;
   for (int i = 0; i < chain->rows.step_count; i++)
-    reduces |= chain->rows.steps[i].nest->combiner != NULL;
+    reduces |= chain->rows.steps[i].nest->combiner != nullptr;
   if (reduces && chain->rows.step_count > 1)
     fuse(fuser, chain);
   destroy_steps(chain);
@@ -279,7 +279,7 @@ static void fuse_calls(Fuser *fuser) {
   KilnOpList calls = kiln_collect(fuser->call->root, "func.call");
   Chain *chain = KILN_NEW(Chain, 1);
   KILN_EACH (call, calls) {
-    MlirOperation next = {NULL};
+    MlirOperation next = {nullptr};
     if (chain->rows.step_count)
       next = mlirOperationGetNextInBlock(chain->calls[chain->rows.step_count - 1]);
     while (is_between_calls(next))
@@ -296,7 +296,7 @@ static void fuse_calls(Fuser *fuser) {
 
 KilnStatus kiln_fuse_rows(const KilnPassCall *call) {
   Fuser fuser = {call};
-  MlirOperation first = {NULL};
+  MlirOperation first = {nullptr};
   KILN_EACH_OP (function, kiln_body(call->root))
     if (!first.ptr && kiln_has_attr(function, KILN_DISPATCH))
       first = function;

@@ -112,7 +112,7 @@ typedef struct {
 
 // Every device binds four buffers, of which the output takes one.
 static int most_inputs(const Limiter *limiter, MlirOperation op, int wanted) {
-  const KilnDeviceInfo *device = NULL;
+  const KilnDeviceInfo *device = nullptr;
   if (wanted > 3 && !limiter->call->environment->on_cpu)
     kiln_status_destroy(kiln_pass_device(limiter->call, op, &device));
   return device && device->max_bindings <= MAX_FUSED_INPUTS ? (int)device->max_bindings - 1
@@ -149,20 +149,18 @@ static KilnStatus limit_fusion(MlirOperation op, void *user) {
 }
 
 // Upstream can bufferize only the arith dialect's.
-static KilnStatus bitcast_to_arith(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus bitcast_to_arith(MlirOperation op, void *) {
   KilnBuilder b = kiln_builder_before(op);
   kiln_replace(op, kiln_bitcast(&b, kiln_operand(op, 0), kiln_type_of(kiln_result(op))));
   return KILN_OK;
 }
 
 // Upstream fuses a fill into its users, but would give a splat a kernel of its own.
-static KilnStatus splat_to_fill(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus splat_to_fill(MlirOperation op, void *) {
   KilnBuilder b = kiln_builder_before(op);
   MlirValue scalar = kiln_operand(op, 0);
   MlirType type = kiln_type_of(kiln_result(op)), element = kiln_type_of(scalar);
-  KilnValueList sizes = {0};
+  KilnValueList sizes = {};
   for (intptr_t i = 1; i < mlirOperationGetNumOperands(op); i++)
     KILN_APPEND(sizes, kiln_operand(op, i));
   MlirValue empty =
@@ -235,8 +233,7 @@ static void prepare_op(MlirOperation op) {
     kiln_linalg_generalize(op);
 }
 
-static KilnStatus remove_fence(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus remove_fence(MlirOperation op, void *) {
   if (kiln_has_attr(op, "kiln.fence"))
     kiln_replace(op, kiln_operand(op, 0));
   return KILN_OK;
@@ -280,7 +277,7 @@ static void line_up(MlirOperation op) {
 
 static void erase_unused_tensors(MlirOperation root) {
   KilnOpList ops = kiln_collect(root, "linalg.*|tensor.empty");
-  KilnOpList candidates = {0};
+  KilnOpList candidates = {};
   KILN_EACH (op, ops)
     if (kiln_op_is(*op, "tensor.empty") || is_elementwise(*op))
       KILN_APPEND(candidates, *op);
@@ -302,9 +299,9 @@ KilnStatus kiln_fuse_tensors(const KilnPassCall *call) {
   MlirOperation root = call->root;
   if (kiln_find(root, "linalg.softmax|linalg.pack|linalg.unpack|tensor.pad|tensor.concat").ptr)
     KILN_TRY(kiln_ir_transform_with(call->environment->pipeline.ir, root, decompositions));
-  KILN_TRY(kiln_rewrite_each(root, "tensor.bitcast", bitcast_to_arith, NULL));
+  KILN_TRY(kiln_rewrite_each(root, "tensor.bitcast", bitcast_to_arith, nullptr));
   KILN_TRY(kiln_run_passes(call, "convert-elementwise-to-linalg"));
-  KILN_TRY(kiln_rewrite_each(root, "tensor.splat", splat_to_fill, NULL));
+  KILN_TRY(kiln_rewrite_each(root, "tensor.splat", splat_to_fill, nullptr));
   rewrite_structured(root, stop_updating);
   rewrite_structured(root, keep_partial_outputs);
   rewrite_structured(root, fence_effects);
@@ -314,7 +311,7 @@ KilnStatus kiln_fuse_tensors(const KilnPassCall *call) {
   kiln_map_clear(&limiter.by_op, free);
   KILN_TRY(status);
   KILN_TRY(kiln_run_passes_for(call, "linalg.generic", "linalg-fuse-elementwise-ops"));
-  KILN_TRY(kiln_rewrite_each(root, "builtin.unrealized_conversion_cast", remove_fence, NULL));
+  KILN_TRY(kiln_rewrite_each(root, "builtin.unrealized_conversion_cast", remove_fence, nullptr));
   rewrite_structured(root, line_up);
   erase_unused_tensors(root);
   return KILN_OK;

@@ -51,12 +51,12 @@ static MlirOperation find_init(MlirOperation root, MlirValue output) {
         !kiln_linalg_reads(op, operand))
       return op;
   }
-  return (MlirOperation){NULL};
+  return (MlirOperation){nullptr};
 }
 
 // Whether the op reads `value` at the element that it is computing, and nowhere else.
 static bool reads_in_step(MlirOperation op, MlirValue value) {
-  MlirAffineMap first = {NULL};
+  MlirAffineMap first = {nullptr};
   for (int i = 0; i < mlirOperationGetNumOperands(op); i++) {
     if (!mlirValueEqual(kiln_operand(op, i), value))
       continue;

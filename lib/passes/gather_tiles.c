@@ -51,7 +51,7 @@ static void confine(KilnBuilder *b, MlirValue *index, MlirValue size, MlirValue 
 }
 
 static MlirValue fetch_to_pack(KilnBuilder *b, MlirOperation op, const Tiling *tiling) {
-  MlirValue operands[1 + KILN_MAX_LOOPS] = {kiln_operand(op, 0)}, inside = {NULL};
+  MlirValue operands[1 + KILN_MAX_LOOPS] = {kiln_operand(op, 0)}, inside = {nullptr};
   for (int i = 0; i < tiling->rank; i++) {
     MlirValue index = kiln_build_loop_index(b, tiling->dims[i].outer);
     if (tiling->dims[i].tile.ptr)
@@ -110,8 +110,7 @@ static KilnStatus gather_tiles(MlirOperation op, void *on_device) {
   return KILN_OK;
 }
 
-static KilnStatus gather_padded(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus gather_padded(MlirOperation op, void *) {
   MlirValue source = kiln_operand(op, 0);
   MlirValue padding = kiln_operand(mlirBlockGetTerminator(kiln_body(op)), 0);
   if (!count_of(source) || !count_of(kiln_result(op)) || mlirOperationGetNumOperands(op) > 1 ||
@@ -121,7 +120,7 @@ static KilnStatus gather_padded(MlirOperation op, void *user) {
   MlirValue empty = kiln_result(
       kiln_build(&b, "tensor.empty", .results = KILN_TYPES(kiln_type_of(kiln_result(op)))));
   b = replace_by_generic(&b, op, empty);
-  MlirValue operands[1 + KILN_MAX_LOOPS] = {source}, inside = {NULL};
+  MlirValue operands[1 + KILN_MAX_LOOPS] = {source}, inside = {nullptr};
   for (int dim = 0; dim < rank_of(source); dim++) {
     int64_t size = mlirShapedTypeGetDimSize(kiln_type_of(source), dim);
     int64_t low = mlirDenseI64ArrayGetElement(kiln_attr(op, "static_low"), dim);
@@ -138,5 +137,5 @@ static KilnStatus gather_padded(MlirOperation op, void *user) {
 KilnStatus kiln_gather_tiles(const KilnPassCall *call) {
   bool on_device = !call->environment->on_cpu;
   KILN_TRY(kiln_rewrite_each(call->root, "linalg.pack|linalg.unpack", gather_tiles, &on_device));
-  return on_device ? kiln_rewrite_each(call->root, "tensor.pad", gather_padded, NULL) : KILN_OK;
+  return on_device ? kiln_rewrite_each(call->root, "tensor.pad", gather_padded, nullptr) : KILN_OK;
 }

@@ -64,9 +64,9 @@ void kiln_host_call(KilnHost *host, KilnBuilder *b, const char *name, KilnValues
     KilnBuilder end = at_module_end(host);
     mlirSymbolTableInsert(host->symbols,
                           kiln_build_function(&end, symbol, (KilnTypes){types, arguments.count + 1},
-                                              (KilnTypes){0}, true));
+                                              (KilnTypes){}, true));
   }
-  kiln_build_call(b, symbol, (KilnValues){operands, arguments.count + 1}, (KilnTypes){0});
+  kiln_build_call(b, symbol, (KilnValues){operands, arguments.count + 1}, (KilnTypes){});
   free(symbol);
 }
 

@@ -10,7 +10,7 @@ static const struct {
 } kinds[] = {{"arith.addf"},
              {"arith.addi", "spirv.AtomicIAdd"},
              {"arith.andi", "spirv.AtomicAnd"},
-             {NULL, "spirv.AtomicExchange"},
+             {nullptr, "spirv.AtomicExchange"},
              {"arith.maximumf"},
              {"arith.maxnumf"},
              {"arith.maxsi", "spirv.AtomicSMax"},
@@ -101,11 +101,11 @@ void kiln_store_part(KilnBuilder *b, KilnPlace place, MlirValue value) {
 static MlirValue build_update(KilnBuilder *b, MlirOperation op, KilnPlace place, MlirValue word) {
   MlirValue old = from_word(b, place, word, kiln_type_of(kiln_result(op))), updated;
   MlirAttribute kind = kiln_attr(op, "kind");
-  const char *arith = kind.ptr ? kinds[mlirIntegerAttrGetValueInt(kind)].arith : NULL;
+  const char *arith = kind.ptr ? kinds[mlirIntegerAttrGetValueInt(kind)].arith : nullptr;
   if (kind.ptr)
     updated = arith ? kiln_binary(b, arith, old, kiln_operand(op, 0)) : kiln_operand(op, 0);
   else
-    kiln_inline_block(b, kiln_body(op), &old, NULL, NULL, &updated);
+    kiln_inline_block(b, kiln_body(op), &old, nullptr, nullptr, &updated);
   return merge(b, place, word, updated);
 }
 
@@ -132,7 +132,8 @@ void kiln_lower_atomic(MlirOperation op, KilnPlace place) {
   KilnBuilder b = kiln_builder_before(op);
   MlirType type = kiln_type_of(kiln_result(op)), word = word_of(&b, place, type);
   MlirAttribute kind = kiln_attr(op, "kind");
-  const char *instruction = kind.ptr ? kinds[mlirIntegerAttrGetValueInt(kind)].instruction : NULL;
+  const char *instruction =
+      kind.ptr ? kinds[mlirIntegerAttrGetValueInt(kind)].instruction : nullptr;
   MlirValue old;
   if (is_private(place)) {
     old = kiln_value(&b, "spirv.Load", word, place.pointer);

@@ -6,7 +6,7 @@ MlirOperation kiln_launched_kernel(MlirSymbolTable symbols, MlirOperation launch
   MlirAttribute name = kiln_attr(launch, "kernel");
   MlirOperation module = mlirSymbolTableLookup(symbols, mlirSymbolRefAttrGetRootReference(name));
   return kiln_op_is(module, "gpu.module") ? kiln_lookup(module, kiln_attr_text(name))
-                                          : (MlirOperation){NULL};
+                                          : (MlirOperation){nullptr};
 }
 
 int kiln_dimension_of(MlirOperation query) {
@@ -27,18 +27,18 @@ MlirValue kiln_kernel_add_argument(MlirOperation kernel, MlirType type) {
     types[i] = kiln_type_of(mlirBlockGetArgument(kiln_body(kernel), i));
   kiln_set_attr(
       kernel, "function_type",
-      mlirTypeAttrGet(mlirFunctionTypeGet(mlirTypeGetContext(type), count + 1, types, 0, NULL)));
+      mlirTypeAttrGet(mlirFunctionTypeGet(mlirTypeGetContext(type), count + 1, types, 0, nullptr)));
   kiln_remove_attr(kernel, "arg_attrs");
   free(types);
   return argument;
 }
 
 void kiln_launch_add_argument(MlirOperation launch, MlirValue value) {
-  KilnValueList operands = {0};
+  KilnValueList operands = {};
   for (intptr_t i = 0; i < kiln_segment_start(launch, KERNEL_OPERANDS_SEGMENT + 1); i++)
     KILN_APPEND(operands, kiln_operand(launch, i));
   KILN_APPEND(operands, value);
-  int32_t segments[KERNEL_OPERANDS_SEGMENT + 2] = {0};
+  int32_t segments[KERNEL_OPERANDS_SEGMENT + 2] = {};
   for (int i = 0; i <= KERNEL_OPERANDS_SEGMENT; i++)
     segments[i] = (int32_t)kiln_segment_size(launch, i) + (i == KERNEL_OPERANDS_SEGMENT);
   mlirOperationSetOperands(launch, (intptr_t)operands.count, operands.items);

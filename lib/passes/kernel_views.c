@@ -120,7 +120,7 @@ static MlirValue next_word(Constants *constants) {
   MlirType word = kiln_int_type(b, 32);
   return kiln_value(b, "spirv.Load", word,
                     kiln_root_pointer(constants->memory, b, constants->root, word,
-                                      kiln_index(b, constants->taken++), (MlirValue){NULL}));
+                                      kiln_index(b, constants->taken++), (MlirValue){nullptr}));
 }
 
 static MlirValue next_index(void *user) {
@@ -260,7 +260,7 @@ static KilnLayoutValues transposed_layout(MlirOperation op, const KilnLayoutValu
 // memref.view reads a buffer of bytes as a row-major array of another type.
 static void retype_view(KilnBuilder *b, MlirOperation op, KilnView *view) {
   MlirType type = kiln_type_of(kiln_result(op));
-  KilnLayout layout = {0};
+  KilnLayout layout = {};
   kiln_layout_of(type, &layout);
   memset(layout.strides, 0, sizeof layout.strides);
   view->base = kiln_div(b, kiln_add(b, view->base, kiln_operand(op, 1)),

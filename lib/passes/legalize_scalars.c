@@ -9,8 +9,7 @@
 #include "ir/spirv.h"
 
 // Upstream's loop leaves its results undefined when it runs zero times.
-static KilnStatus guard_zero_trips(MlirOperation loop, void *user) {
-  (void)user;
+static KilnStatus guard_zero_trips(MlirOperation loop, void *) {
   int64_t lower, upper;
   intptr_t count = mlirOperationGetNumResults(loop);
   if (!count || (kiln_constant_of(kiln_operand(loop, 0), &lower) &&
@@ -88,8 +87,7 @@ static KilnStatus retype_op(MlirOperation op, void *user) {
 }
 
 // Upstream's barrier orders only workgroup memory, but gpu.barrier promises buffers too.
-static KilnStatus strengthen_barrier(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus strengthen_barrier(MlirOperation op, void *) {
   KilnBuilder b = kiln_builder_before(op);
   MlirAttribute scope = kiln_scope_attr(&b, "Workgroup");
   kiln_build(&b, "spirv.ControlBarrier",
@@ -109,8 +107,7 @@ static bool is_odd_number(MlirType type) {
   return mlirTypeIsAFloat(type) && bits != 16 && bits != 32 && bits != 64;
 }
 
-static KilnStatus reject_wide_index(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus reject_wide_index(MlirOperation op, void *) {
   int64_t constant;
   MlirValue value = kiln_result(op);
   bool is_wide = mlirTypeIsAIndex(kiln_type_of(value)) && kiln_constant_of(value, &constant) &&
@@ -119,8 +116,7 @@ static KilnStatus reject_wide_index(MlirOperation op, void *user) {
                                                     : KILN_OK;
 }
 
-static KilnStatus reject_unsupported(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus reject_unsupported(MlirOperation op, void *) {
   if (kiln_op_is(op, "arith.*|math.*|spirv.*|scf.for|scf.if|scf.while|scf.yield|scf.condition|"
                      "gpu.return|gpu.barrier|gpu.thread_id|gpu.block_id|gpu.lane_id|"
                      "gpu.subgroup_id|gpu.subgroup_size|gpu.num_subgroups"))
@@ -154,17 +150,17 @@ static KilnStatus legalize_kernel(MlirOperation kernel, void *user) {
   if (odd.ptr)
     return kiln_op_error(odd, "a kernel computes only with i1, i8, i16, i32, i64, index, f16, "
                               "bf16, f32 and f64");
-  KILN_TRY(kiln_rewrite_each(kernel, "scf.for", guard_zero_trips, NULL));
+  KILN_TRY(kiln_rewrite_each(kernel, "scf.for", guard_zero_trips, nullptr));
   bool generated = kiln_has_attr(kernel, KILN_GENERATED);
   bool is_wide = !kiln_is_trusted(kernel) && kiln_device_has(device, KILN_FEATURE_I64);
   if (!is_wide && !kiln_is_trusted(kernel))
-    KILN_TRY(kiln_rewrite_each(kernel, "arith.constant", reject_wide_index, NULL));
+    KILN_TRY(kiln_rewrite_each(kernel, "arith.constant", reject_wide_index, nullptr));
   MlirType index_type = mlirIntegerTypeGet(mlirOperationGetContext(kernel), is_wide ? 64 : 32);
   KILN_TRY(kiln_rewrite_each(kernel, "*", retype_op, &index_type));
   if (!generated)
-    KILN_TRY(kiln_rewrite_each(kernel, "gpu.barrier", strengthen_barrier, NULL));
+    KILN_TRY(kiln_rewrite_each(kernel, "gpu.barrier", strengthen_barrier, nullptr));
   attach_target(kiln_parent(kernel, "gpu.module"), device);
-  return kiln_rewrite_each(kernel, "*", reject_unsupported, NULL);
+  return kiln_rewrite_each(kernel, "*", reject_unsupported, nullptr);
 }
 
 KilnStatus kiln_legalize_scalars(const KilnPassCall *call) {

@@ -31,8 +31,8 @@ static void lift_function(MlirOperation function) {
   KilnOpList steps = kiln_collect_structured(function);
   MlirOperation temporary = kiln_find(function, "memref.alloc");
   KilnBuilder b = kiln_builder_before(mlirBlockGetTerminator(kiln_body(function)));
-  KilnMap tensors = {0};
-  MlirValue output = {NULL}, result = {NULL};
+  KilnMap tensors = {};
+  MlirValue output = {nullptr}, result = {nullptr};
   KILN_EACH (step, steps) {
     MlirValue operands[KILN_MAX_OPERANDS];
     int inputs = kiln_linalg_input_count(*step);
@@ -48,7 +48,7 @@ static void lift_function(MlirOperation function) {
              .attrs = KILN_ATTRS({"writable", unit}));
   if (temporary.ptr)
     mlirOperationDestroy(temporary);
-  kiln_map_clear(&tensors, NULL);
+  kiln_map_clear(&tensors, nullptr);
   free(steps.items);
 }
 

@@ -38,8 +38,7 @@ static void inline_task(KilnBuilder *b, MlirOperation op, KilnValueList results)
     results.items[i] = kiln_operand(mlirBlockGetTerminator(body), (intptr_t)i - 1);
 }
 
-static KilnStatus lower_op(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus lower_op(MlirOperation op, void *) {
   KilnBuilder b = kiln_builder_before(op);
   KilnValueList results = kiln_results_of(op);
   if (kiln_op_is(op, "async.execute"))
@@ -52,8 +51,7 @@ static KilnStatus lower_op(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
-static KilnStatus refuse(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus refuse(MlirOperation op, void *) {
   return kiln_op_error(op, "'%s' is not supported in host code", kiln_op_name(op));
 }
 
@@ -64,9 +62,10 @@ static KilnStatus lower_addition(MlirOperation op, void *user) {
 }
 
 KilnStatus kiln_lower_async(const KilnPassCall *call) {
-  KILN_TRY(kiln_rewrite_each(call->root, "async.func|async.runtime.*|async.coro.*", refuse, NULL));
-  KILN_TRY(kiln_rewrite_each(call->root, "async.add_to_group", lower_addition, NULL));
+  KILN_TRY(
+      kiln_rewrite_each(call->root, "async.func|async.runtime.*|async.coro.*", refuse, nullptr));
+  KILN_TRY(kiln_rewrite_each(call->root, "async.add_to_group", lower_addition, nullptr));
   kiln_retype(call->root, settled_type);
   return kiln_rewrite_each(call->root, "async.execute|async.await*|async.create_group", lower_op,
-                           NULL);
+                           nullptr);
 }

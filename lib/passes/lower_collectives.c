@@ -15,8 +15,7 @@ static MlirValue query(KilnBuilder *b, const char *name, MlirAttribute dimension
                                 .attrs = KILN_ATTRS({"dimension", dimension})));
 }
 
-static KilnStatus lower_global_id(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus lower_global_id(MlirOperation op, void *) {
   KilnBuilder b = kiln_builder_before(op);
   MlirAttribute dimension = kiln_attr(op, "dimension");
   MlirValue first =
@@ -70,7 +69,7 @@ static KilnStatus lower_all_reduce(MlirOperation op, void *workgroup) {
     kiln_build_load(&b, scratch, thread, 1, &pair[0]);
     kiln_build_load(&b, scratch, partner, 1, &pair[1]);
     if (kiln_body(op).ptr)
-      kiln_inline_block(&b, kiln_body(op), pair, NULL, NULL, &value);
+      kiln_inline_block(&b, kiln_body(op), pair, nullptr, nullptr, &value);
     else
       value = kiln_binary(&b, kiln_combining_op(kiln_attr(op, "op"), type), pair[0], pair[1]);
     kiln_build_store(&b, scratch, thread, 1, &value);
@@ -125,14 +124,11 @@ static MlirValue lower_elements(KilnBuilder *b, MlirOperation op, MlirValue argu
   return value;
 }
 
-static MlirValue shuffle_element(KilnBuilder *b, MlirOperation op, MlirValue value,
-                                 MlirValue source) {
-  (void)op;
+static MlirValue shuffle_element(KilnBuilder *b, MlirOperation, MlirValue value, MlirValue source) {
   return read_lane(b, value, source);
 }
 
-static KilnStatus lower_shuffle(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus lower_shuffle(MlirOperation op, void *) {
   KilnBuilder b = kiln_builder_before(op);
   MlirAttribute mode = kiln_attr(op, "mode");
   MlirValue lane = lane_id(&b), source = kiln_operand(op, 1);
@@ -148,8 +144,7 @@ static KilnStatus lower_shuffle(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
-static KilnStatus lower_rotate(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus lower_rotate(MlirOperation op, void *) {
   KilnBuilder b = kiln_builder_before(op);
   int64_t width = mlirIntegerAttrGetValueInt(kiln_attr(op, "width"));
   MlirValue lane = lane_id(&b);
@@ -173,7 +168,7 @@ const char *kiln_combiner_of(MlirOperation instruction) {
   for (size_t i = 0; i < KILN_COUNT(instructions); i++)
     if (strcmp(instructions[i][1], name) == 0)
       return instructions[i][0];
-  return NULL;
+  return nullptr;
 }
 
 static MlirValue reduce_subgroup(KilnBuilder *b, const char *combiner, MlirValue value) {
@@ -217,15 +212,13 @@ static MlirValue reduce_element(KilnBuilder *b, MlirOperation op, MlirValue valu
   return kiln_resize(b, total, type, is_unsigned);
 }
 
-static KilnStatus lower_subgroup_reduce(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus lower_subgroup_reduce(MlirOperation op, void *) {
   KilnBuilder b = kiln_builder_before(op);
   kiln_replace(op, lower_elements(&b, op, lane_id(&b), reduce_element));
   return KILN_OK;
 }
 
-static KilnStatus lower_broadcast(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus lower_broadcast(MlirOperation op, void *) {
   KilnBuilder b = kiln_builder_before(op);
   MlirValue source = mlirOperationGetNumOperands(op) > 1
                          ? kiln_operand(op, 1)
@@ -235,7 +228,7 @@ static KilnStatus lower_broadcast(MlirOperation op, void *user) {
 }
 
 static KilnStatus lower_kernel(MlirOperation kernel, void *call) {
-  KILN_TRY(kiln_rewrite_each(kernel, "gpu.global_id", lower_global_id, NULL));
+  KILN_TRY(kiln_rewrite_each(kernel, "gpu.global_id", lower_global_id, nullptr));
   MlirOperation first = kiln_find(kernel, KILN_SUBGROUP_OPS "|gpu.all_reduce");
   if (!first.ptr)
     return KILN_OK;
@@ -243,14 +236,14 @@ static KilnStatus lower_kernel(MlirOperation kernel, void *call) {
   MlirValue size;
   KILN_TRY(kiln_pass_device(call, first, &workgroup.device));
   KILN_TRY(kiln_settle_subgroup_size(call, &workgroup, &size));
-  KILN_TRY(kiln_rewrite_each(kernel, "gpu.shuffle", lower_shuffle, NULL));
-  KILN_TRY(kiln_rewrite_each(kernel, "gpu.rotate", lower_rotate, NULL));
-  KILN_TRY(kiln_rewrite_each(kernel, "gpu.subgroup_broadcast", lower_broadcast, NULL));
-  KILN_TRY(kiln_rewrite_each(kernel, "gpu.subgroup_reduce", lower_subgroup_reduce, NULL));
+  KILN_TRY(kiln_rewrite_each(kernel, "gpu.shuffle", lower_shuffle, nullptr));
+  KILN_TRY(kiln_rewrite_each(kernel, "gpu.rotate", lower_rotate, nullptr));
+  KILN_TRY(kiln_rewrite_each(kernel, "gpu.subgroup_broadcast", lower_broadcast, nullptr));
+  KILN_TRY(kiln_rewrite_each(kernel, "gpu.subgroup_reduce", lower_subgroup_reduce, nullptr));
   KilnStatus status = size.ptr ? kiln_emulate_subgroups(&workgroup, size) : KILN_OK;
   if (!status)
     status = kiln_rewrite_each(kernel, "gpu.all_reduce", lower_all_reduce, &workgroup);
-  kiln_map_clear(&workgroup.scratch, NULL);
+  kiln_map_clear(&workgroup.scratch, nullptr);
   return status;
 }
 

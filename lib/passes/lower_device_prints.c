@@ -43,9 +43,9 @@ static KilnStatus log_op(MlirOperation op, void *user) {
   char *location = kiln_location_text(b.location);
   fprintf(formats, "%s%c%s", location, '\0', is_assert || kiln_has_attr(op, KILN_FAILS) ? "!" : "");
   free(location);
-  KilnValueList words = {0};
+  KilnValueList words = {};
   KILN_APPEND(words, kiln_integer(&b, word, logger->count++));
-  MlirValue failed = {NULL};
+  MlirValue failed = {nullptr};
   if (is_assert)
     failed = kiln_compare(&b, "eq", kiln_operand(op, 0), kiln_integer(&b, kiln_int_type(&b, 1), 0));
   for (intptr_t i = 0; !is_assert && i < mlirOperationGetNumOperands(op); i++)
@@ -87,7 +87,7 @@ static MlirOperation log_kernel(KilnHost *host, MlirOperation kernel) {
 KilnStatus kiln_lower_device_prints(const KilnPassCall *call) {
   KilnHost host = kiln_host_open(call->root);
   KilnOpList launches = kiln_collect(call->root, "gpu.launch_func");
-  KilnMap formats_of = {0};
+  KilnMap formats_of = {};
   KILN_EACH (launch, launches) {
     MlirOperation kernel = kiln_launched_kernel(host.symbols, *launch);
     if (kernel.ptr && kiln_find(kernel, "gpu.printf|cf.assert").ptr)
@@ -105,7 +105,7 @@ KilnStatus kiln_lower_device_prints(const KilnPassCall *call) {
                    KILN_VALUES(kiln_build_base_address(&b, log), kiln_host_address(&b, formats)));
     kiln_build(&b, "memref.dealloc", {&log, 1});
   }
-  kiln_map_clear(&formats_of, NULL);
+  kiln_map_clear(&formats_of, nullptr);
   free(launches.items);
   kiln_host_close(&host);
   return KILN_OK;

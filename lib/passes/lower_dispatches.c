@@ -41,10 +41,10 @@ static void emit_other(KilnEmitter *e) {
 }
 
 static KilnStatus lower_function(const KilnPassCall *call, MlirOperation function) {
-  KilnEmitter e = {0};
+  KilnEmitter e = {};
   KILN_TRY(kiln_pass_device(call, function, &e.device));
   KILN_TRY(kiln_nest_read(function, &e.nest));
-  KilnOpList replaced = {0};
+  KilnOpList replaced = {};
   KILN_EACH_OP (op, kiln_body(function))
     if (op_next.ptr && !kiln_op_is(op, "arith.constant"))
       KILN_APPEND(replaced, op);

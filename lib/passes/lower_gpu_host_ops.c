@@ -13,7 +13,7 @@
 #include <mlir-c/Dialect/GPU.h>
 
 static void lower_alloc(KilnBuilder *b, MlirOperation op) {
-  KilnValueList sizes = {0};
+  KilnValueList sizes = {};
   for (intptr_t i = kiln_segment_start(op, 1); i < mlirOperationGetNumOperands(op); i++)
     KILN_APPEND(sizes, kiln_operand(op, i));
   MlirOperation alloc = kiln_build(b, "memref.alloc", KILN_LIST_VALUES(sizes),
@@ -37,11 +37,11 @@ static void lower_memset(KilnBuilder *b, MlirValue target, MlirValue value) {
 
 // Both kinds of launch keep their dependencies in the first group of operands.
 static void make_synchronous(KilnBuilder *b, MlirOperation op) {
-  KilnValueList operands = {0};
+  KilnValueList operands = {};
   for (intptr_t i = kiln_segment_size(op, 0); i < mlirOperationGetNumOperands(op); i++)
     KILN_APPEND(operands, kiln_operand(op, i));
-  MlirOperation copy = kiln_build_like(b, op, KILN_LIST_VALUES(operands), (KilnTypes){0});
-  int32_t segments[16] = {0};
+  MlirOperation copy = kiln_build_like(b, op, KILN_LIST_VALUES(operands), (KilnTypes){});
+  int32_t segments[16] = {};
   intptr_t count = mlirDenseArrayGetNumElements(kiln_attr(op, "operandSegmentSizes"));
   for (int i = 1; i < count; i++)
     segments[i] = (int32_t)kiln_segment_size(op, i);
@@ -68,10 +68,10 @@ static KilnStatus lower_op(MlirOperation op, void *host) {
   } else if (kiln_op_is(op, "gpu.memset")) {
     lower_memset(&b, kiln_operand(op, count - 2), kiln_operand(op, count - 1));
   } else if (kiln_op_is(op, "gpu.wait") && !results) {
-    kiln_host_call(host, &b, "wait", (KilnValues){0});
+    kiln_host_call(host, &b, "wait", (KilnValues){});
   }
   // A token may pass through loops and calls, so a placeholder stays until it is retyped.
-  MlirValue token = results ? mlirOperationGetResult(op, results - 1) : (MlirValue){NULL};
+  MlirValue token = results ? mlirOperationGetResult(op, results - 1) : (MlirValue){nullptr};
   if (token.ptr && mlirTypeIsAGPUAsyncTokenType(kiln_type_of(token)))
     mlirValueReplaceAllUsesOfWith(token, kiln_integer(&b, kiln_int_type(&b, 1), 0));
   mlirOperationDestroy(op);
@@ -98,8 +98,7 @@ static MlirType host_type(MlirType type) {
 }
 
 // Outlining would copy a global into the kernel's module, where the host's writes don't reach it.
-static KilnStatus hoist_global(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus hoist_global(MlirOperation op, void *) {
   MlirOperation launch = kiln_parent(op, "gpu.launch");
   if (launch.ptr && !mlirMemRefTypeGetMemorySpace(kiln_type_of(kiln_result(op))).ptr)
     mlirOperationMoveBefore(op, launch);
@@ -116,5 +115,5 @@ KilnStatus kiln_lower_gpu_host_ops(const KilnPassCall *call) {
   kiln_host_close(&host);
   KILN_TRY(status);
   kiln_retype(call->root, host_type);
-  return kiln_rewrite_each(call->root, "memref.get_global", hoist_global, NULL);
+  return kiln_rewrite_each(call->root, "memref.get_global", hoist_global, nullptr);
 }

@@ -28,7 +28,7 @@ static void append_binding(KilnBuilder *b, MlirValue memref, const KilnLayoutVal
 
 static void append_dynamic_layout(MlirType type, const KilnLayoutValues *values,
                                   KilnValueList *words) {
-  KilnLayout layout = {0};
+  KilnLayout layout = {};
   kiln_layout_of(type, &layout);
   if (layout.offset == KILN_DYNAMIC)
     KILN_APPEND(*words, values->offset);
@@ -70,7 +70,7 @@ static KilnStatus check_reach(KilnBuilder *b, MlirOperation launch, MlirValue me
                                 "allocation's start, with sizes and strides below 2^31";
   MlirType item = kiln_element_type(kiln_type_of(memref));
   int64_t bytes = kiln_type_bytes(kiln_element_type(item));
-  KilnLayout layout = {0};
+  KilnLayout layout = {};
   kiln_layout_of(kiln_type_of(memref), &layout);
   if (kiln_layout_is_static(&layout))
     return kiln_layout_end(&layout) > (bytes << 31) / kiln_type_bytes(item)
@@ -153,7 +153,7 @@ static KilnStatus lower_launch(MlirOperation launch, void *user) {
   const KilnDeviceInfo *device;
   KILN_TRY(kiln_pass_device(lowering->call, launch, &device));
   KilnBuilder b = kiln_builder_before(launch);
-  KilnValueList bindings = {0}, constants = {0}, record = {0};
+  KilnValueList bindings = {}, constants = {}, record = {};
   KilnStatus status = pass_arguments(&b, device, launch, kernel, &bindings, &constants);
   if (!status) {
     MlirValue header[] = {kiln_host_address(&b, image_of(host, kernel)),
@@ -192,14 +192,14 @@ static KilnStatus lower_dynamic_dispatch(MlirOperation function, void *user) {
   char *source = kiln_op_text(alone, true);
   mlirOperationDestroy(alone);
   MlirBlock body = kiln_body(function);
-  KilnOpList old = {0};
+  KilnOpList old = {};
   KILN_EACH_OP (op, body)
     if (op_next.ptr)
       KILN_APPEND(old, op);
   for (size_t i = old.count; i-- > 0;)
     mlirOperationDestroy(old.items[i]);
   KilnBuilder b = kiln_builder_at_start(body, mlirOperationGetLocation(function));
-  KilnValueList words = {0};
+  KilnValueList words = {};
   for (intptr_t i = 0; i < mlirBlockGetNumArguments(body); i++) {
     MlirValue argument = mlirBlockGetArgument(body, i);
     if (!mlirTypeIsAMemRef(kiln_type_of(argument))) {

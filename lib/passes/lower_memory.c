@@ -51,7 +51,7 @@ static void branch_on_choice(Lowering *lowering, Access access, const KilnView *
            **last = roots + lowering->memory.roots.count - 1;
   while (!kiln_root_may_be_chosen(*last, view->chosen_as))
     last--;
-  MlirValue result = results ? kiln_result(op) : (MlirValue){NULL};
+  MlirValue result = results ? kiln_result(op) : (MlirValue){nullptr};
   int branches = 0;
   for (KilnRoot **root = roots; root <= last; root++) {
     if (!kiln_root_may_be_chosen(*root, view->chosen_as))
@@ -122,7 +122,7 @@ static KilnStatus find_access(MlirOperation op, void *user) {
 static KilnStatus choose_storage(Lowering *lowering, KilnRoot *root) {
   int64_t widest = 0, narrowest = 16, widest_pointee = 16;
   bool needs_words = false;
-  MlirOperation no_words = {NULL};
+  MlirOperation no_words = {nullptr};
   KILN_EACH (access, lowering->accesses) {
     if (access->root != root)
       continue;
@@ -239,7 +239,7 @@ static MlirValue point_within(Lowering *lowering, KilnBuilder *b, const Access *
 // Points at the piece that starts `ahead` bytes into the access.
 static MlirValue point_at(Lowering *lowering, KilnBuilder *b, const Access *access, int64_t ahead) {
   int64_t bytes = kiln_type_bytes(access->element), word_bytes = word_bytes_of(access);
-  MlirValue index = kiln_plus(b, access->index, ahead / bytes), part = {NULL};
+  MlirValue index = kiln_plus(b, access->index, ahead / bytes), part = {nullptr};
   MlirType item = stored_type(b, access);
   if (word_bytes > access->width) {
     index = kiln_exact_div(b, index, 4 / bytes);
@@ -267,7 +267,7 @@ static void lower_transfer(Lowering *lowering, const Access *access) {
     value = kiln_bitcast(&b, value, kiln_vector_type(parts, part_type));
   MlirValue *values = KILN_NEW(MlirValue, parts);
   for (int64_t first = 0; first < parts; first += per_piece) {
-    MlirValue pointer = point_at(lowering, &b, access, first * part_bytes), piece = {NULL};
+    MlirValue pointer = point_at(lowering, &b, access, first * part_bytes), piece = {nullptr};
     if (access->kind == LOAD)
       piece = kiln_value(&b, "spirv.Load", per_piece > 1 ? words_type(&b, word_bytes) : part_type,
                          pointer);
@@ -308,7 +308,7 @@ static KilnPlace place_of(Lowering *lowering, KilnBuilder *b, const Access *acce
   MlirValue index = kiln_resize(b, kiln_plus(b, access->index, element), word, false);
   MlirValue shift = kiln_times(b, kiln_take_digit(b, &index, 4 / bytes), 8 * bytes);
   return (KilnPlace){access->root,
-                     point_within(lowering, b, access, word, index, (MlirValue){NULL}), shift};
+                     point_within(lowering, b, access, word, index, (MlirValue){nullptr}), shift};
 }
 
 static void lower_parts(Lowering *lowering, const Access *access) {
@@ -339,7 +339,7 @@ static void skip_stray_matrix(const Access *access) {
   MlirValue inside = kiln_and(&b, kiln_compare(&b, "ult", access->index, count),
                               kiln_compare(&b, "uge", room, kiln_index(&b, reach_of(access))));
   size_t results = (size_t)mlirOperationGetNumResults(op);
-  MlirValue result = results ? kiln_result(op) : (MlirValue){NULL};
+  MlirValue result = results ? kiln_result(op) : (MlirValue){nullptr};
   kiln_begin_if_else(&b, inside, &result, results);
   if (results)
     mlirValueReplaceAllUsesOfWith(result, kiln_result(mlirBlockGetParentOperation(b.block)));

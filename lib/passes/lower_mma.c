@@ -40,7 +40,7 @@ static bool read_matrix(MlirType type, Matrix *out_matrix) {
 }
 
 int64_t kiln_matrix_reach(MlirOperation op) {
-  Matrix matrix = {0};
+  Matrix matrix = {};
   read_matrix(kiln_type_of(mlirOperationGetNumResults(op) ? kiln_result(op) : kiln_operand(op, 0)),
               &matrix);
   bool by_column = kiln_has_attr(op, "transpose");
@@ -49,8 +49,7 @@ int64_t kiln_matrix_reach(MlirOperation op) {
          (by_column ? matrix.rows : matrix.columns);
 }
 
-static KilnStatus note_reach(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus note_reach(MlirOperation op, void *) {
   KilnBuilder b = kiln_builder_before(op);
   kiln_set_attr(op, KILN_REACH, kiln_int_attr(&b, 64, kiln_matrix_reach(op)));
   return KILN_OK;
@@ -80,7 +79,7 @@ static KilnStatus retype_op(MlirOperation op, void *lowering) {
 }
 
 static void lower_transfer(KilnBuilder *b, MlirOperation op, bool is_store) {
-  KilnValueList indices = {0};
+  KilnValueList indices = {};
   for (intptr_t i = is_store + 1; i < mlirOperationGetNumOperands(op); i++)
     KILN_APPEND(indices, kiln_operand(op, i));
   MlirValue pointer = kiln_build_pointer(b, kiln_operand(op, is_store), KILN_LIST_VALUES(indices));
@@ -149,7 +148,7 @@ static void lower_extremum(const Lowering *lowering, KilnBuilder *b, MlirOperati
       kiln_build(b, "spirv.KHR.CooperativeMatrixLength", .results = {&word, 1},
                  .attrs = KILN_ATTRS({"cooperative_matrix_type", mlirTypeAttrGet(type)})));
   MlirValue index =
-      kiln_begin_for(b, kiln_integer(b, word, 0), length, kiln_integer(b, word, 1), NULL, 0);
+      kiln_begin_for(b, kiln_integer(b, word, 0), length, kiln_integer(b, word, 1), nullptr, 0);
   for (int i = 0; i < 2; i++) {
     pointers[i] =
         kiln_value(b, "spirv.AccessChain", kiln_pointer_type(b, matrix->element, "Function"),
@@ -158,7 +157,7 @@ static void lower_extremum(const Lowering *lowering, KilnBuilder *b, MlirOperati
   }
   kiln_build(b, "spirv.Store",
              KILN_VALUES(pointers[0], kiln_binary(b, name, elements[0], elements[1])));
-  kiln_end_for(b, NULL, 0);
+  kiln_end_for(b, nullptr, 0);
   kiln_replace(op, kiln_value(b, "spirv.Load", type, variables[0]));
 }
 
@@ -208,7 +207,7 @@ static KilnStatus lower_op(const Lowering *lowering, MlirOperation op) {
     return lower_compute(lowering, &b, op);
   const Matrix *made = mlirOperationGetNumResults(op)
                            ? kiln_map_get(&lowering->by_value, kiln_result(op).ptr)
-                           : NULL;
+                           : nullptr;
   if (made)
     KILN_TRY(kiln_op_locate(op, check_type(lowering->device, made)));
   if (kiln_op_is(op, "gpu.subgroup_mma_elementwise"))
@@ -222,10 +221,11 @@ static KilnStatus lower_op(const Lowering *lowering, MlirOperation op) {
 }
 
 KilnStatus kiln_lower_mma(const KilnPassCall *call) {
-  Lowering lowering = {0};
+  Lowering lowering = {};
   KILN_TRY(kiln_pass_device(call, call->root, &lowering.device));
-  KILN_TRY(kiln_rewrite_each(
-      call->root, "gpu.subgroup_mma_load_matrix|gpu.subgroup_mma_store_matrix", note_reach, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root,
+                             "gpu.subgroup_mma_load_matrix|gpu.subgroup_mma_store_matrix",
+                             note_reach, nullptr));
   KilnStatus status =
       kiln_rewrite_each(call->root, "gpu.subgroup_mma*|scf.*|arith.select", retype_op, &lowering);
   KilnOpList ops = kiln_collect(call->root, "gpu.subgroup_mma*");

@@ -13,7 +13,7 @@ enum { USEFUL_THREADS = 32, MANY_ITERATIONS = 4096 };
 
 // The parallel loops from `loop` inwards. If `root` is set, their bounds must not vary within it.
 static KilnOpList parallel_chain(KilnMapping *mapping, MlirOperation loop, MlirOperation root) {
-  KilnOpList chain = {0};
+  KilnOpList chain = {};
   do {
     KILN_APPEND(chain, loop);
     loop = kiln_mapping_inner_loop(mapping, loop);
@@ -67,7 +67,7 @@ static void plan(KilnMapping *mapping, MlirOperation root) {
   int64_t depth = 0, threads = 0;
   kiln_mapping_share_body(mapping, band.items[band.count - 1], false);
   KILN_EACH (spread, mapping->spreads) {
-    KilnOpList chain = parallel_chain(mapping, spread->loop, (MlirOperation){NULL});
+    KilnOpList chain = parallel_chain(mapping, spread->loop, (MlirOperation){nullptr});
     depth = kiln_max(depth, (int64_t)chain.count);
     threads = kiln_max(threads, iteration_bound(&chain));
     free(chain.items);

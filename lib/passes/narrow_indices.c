@@ -36,7 +36,7 @@ static void narrow(Candidate candidate) {
   MlirOperation op = candidate.op;
   KilnBuilder b = kiln_builder_before(op);
   MlirType type = kiln_type_of(kiln_result(op));
-  MlirValue operands[3] = {0};
+  MlirValue operands[3] = {};
   size_t count = (size_t)mlirOperationGetNumOperands(op);
   for (size_t i = 0; i < count; i++) {
     operands[i] = kiln_operand(op, (intptr_t)i);
@@ -58,7 +58,7 @@ KilnStatus kiln_narrow_indices(const KilnPassCall *call) {
   KilnOpList ops =
       kiln_collect(call->root, "arith.addi|arith.subi|arith.muli|arith.div*|arith.rem*|arith.min*|"
                                "arith.max*|arith.andi|arith.select|arith.cmpi|arith.index_cast");
-  KILN_LIST(Candidate) candidates = {0};
+  KILN_LIST(Candidate) candidates = {};
   KILN_EACH (op, ops) {
     bool is_natural = operands_are_at_least(&ranges, *op, 0);
     MlirValue result = kiln_result(*op);

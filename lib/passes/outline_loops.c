@@ -9,14 +9,14 @@
 
 static void outline(KilnFunctionPool *pool, MlirOperation module, MlirOperation op) {
   KilnBuilder b = kiln_builder_at_end(kiln_body(module), mlirOperationGetLocation(op));
-  MlirOperation function = kiln_build_function(&b, "", (KilnTypes){0}, (KilnTypes){0}, false);
+  MlirOperation function = kiln_build_function(&b, "", (KilnTypes){}, (KilnTypes){}, false);
   kiln_set_attr(function, "sym_visibility", kiln_text_attr(&b, "private"));
   kiln_set_flag(function, "no_inline");
   b = kiln_builder_at_end(kiln_body(function), b.location);
   kiln_insert_clone(&b, op);
   kiln_build(&b, "func.return", .regions = 0);
 
-  KilnValueList captured = kiln_captured_values(function), passed = {0};
+  KilnValueList captured = kiln_captured_values(function), passed = {};
   KilnOpList inner = kiln_collect(function, "*");
   b = kiln_builder_at_start(b.block, b.location);
   KILN_EACH (value, captured) {
@@ -32,7 +32,7 @@ static void outline(KilnFunctionPool *pool, MlirOperation module, MlirOperation 
   kiln_function_sync_type(function);
   function = kiln_pool_add(pool, function, kiln_op_name(op) + strlen("linalg."));
   b = kiln_builder_before(op);
-  kiln_build_call(&b, kiln_symbol_name(function), KILN_LIST_VALUES(passed), (KilnTypes){0});
+  kiln_build_call(&b, kiln_symbol_name(function), KILN_LIST_VALUES(passed), (KilnTypes){});
   mlirOperationDestroy(op);
   free(inner.items);
   free(passed.items);
@@ -47,7 +47,7 @@ KilnStatus kiln_outline_loops(const KilnPassCall *call) {
   KilnFunctionPool pool = kiln_pool_open(call->root);
   KilnOpList functions = kiln_collect(call->root, "func.func");
   KILN_EACH (function, functions) {
-    KilnOpList ops = {0};
+    KilnOpList ops = {};
     for (MlirBlock block = kiln_body(*function); block.ptr; block = mlirBlockGetNextInRegion(block))
       KILN_EACH_OP (op, block)
         if (kiln_is_structured(op) && !kiln_find(op, "cf.assert").ptr)

@@ -83,5 +83,5 @@ const KilnPass kiln_passes[] = {
     {"kiln-copy-overlaps", "cpu: copy an input that overlaps its op's output", kiln_copy_overlaps},
     {"kiln-outline-loops", "cpu: give each of many linalg ops a function", kiln_outline_loops},
     {"kiln-tile-loops", "cpu: turn other linalg into loops that LLVM vectorizes", kiln_tile_loops},
-    {0},
+    {},
 };

@@ -55,7 +55,7 @@ struct KilnPassEnvironment {
   KilnConfig config;       // Knobs that the user fixed.
   MlirOperation schedule;  // The user's, to apply instead of planning; or null.
   bool is_scheduled;       // A stage may run twice, but a user's own schedule must not.
-  const char *entry;       // The one function that must stay callable; NULL for all.
+  const char *entry;       // The one function that must stay callable; null for all.
   bool on_cpu;             // Linalg becomes host code and micro-kernel calls.
   bool map_loops, check_bounds;
   const char *loop_options; // As in KilnOptions.

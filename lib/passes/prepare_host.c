@@ -47,8 +47,7 @@ static KilnStatus choose_interface(MlirOperation function, void *user) {
 }
 
 // The runtime's allocations have this alignment already, and padding would hide their true size.
-static KilnStatus drop_alignment(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus drop_alignment(MlirOperation op, void *) {
   MlirAttribute alignment = kiln_attr(op, "alignment");
   if (alignment.ptr && mlirIntegerAttrGetValueInt(alignment) <= 64)
     kiln_remove_attr(op, "alignment");
@@ -56,8 +55,7 @@ static KilnStatus drop_alignment(MlirOperation op, void *user) {
 }
 
 // Upstream's lowering multiplies the sizes with no care for overflow. In floats they cannot wrap.
-static KilnStatus check_allocation_size(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus check_allocation_size(MlirOperation op, void *) {
   const double most_bytes = 0x1p62;
   MlirType type = kiln_type_of(kiln_result(op));
   double known = (double)kiln_max(kiln_type_bytes(kiln_element_type(type)), 1);
@@ -83,13 +81,13 @@ static KilnStatus check_allocation_size(MlirOperation op, void *user) {
 }
 
 KilnStatus kiln_prepare_host(const KilnPassCall *call) {
-  KILN_TRY(kiln_rewrite_each(call->root, "memref.alloc", check_allocation_size, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "memref.alloc", check_allocation_size, nullptr));
   KilnHost host = kiln_host_open(call->root);
   KilnStatus status = kiln_rewrite_each(call->root, "cf.assert", lower_assert, &host);
   if (!status)
     status = kiln_rewrite_each(call->root, "gpu.printf", lower_failure, &host);
   kiln_host_close(&host);
   KILN_TRY(status);
-  KILN_TRY(kiln_rewrite_each(call->root, "memref.alloc", drop_alignment, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "memref.alloc", drop_alignment, nullptr));
   return kiln_rewrite_each(call->root, "func.func", choose_interface, call->environment);
 }

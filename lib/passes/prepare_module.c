@@ -56,8 +56,7 @@ static void protect_tensor_arguments(MlirOperation function) {
 }
 
 // Upstream decomposes a softmax only on tensors.
-static KilnStatus lift_softmax(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus lift_softmax(MlirOperation op, void *) {
   KilnLayout layout;
   MlirValue input = kiln_operand(op, 0);
   if (!kiln_is_host_code(op) || !kiln_layout_of(kiln_type_of(input), &layout))
@@ -76,8 +75,7 @@ static KilnStatus lift_softmax(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
-static KilnStatus require_function(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus require_function(MlirOperation op, void *) {
   return kiln_parent(op, "func.func|llvm.func|gpu.func").ptr
              ? KILN_OK
              : kiln_op_error(op, "'%s' must be inside a func.func", kiln_op_name(op));
@@ -86,8 +84,8 @@ static KilnStatus require_function(MlirOperation op, void *user) {
 KilnStatus kiln_prepare_module(const KilnPassCall *call) {
   unwrap(call->root);
   KILN_TRY(kiln_rewrite_each(call->root, "gpu.launch*|linalg.*|cf.assert|memref.alloc",
-                             require_function, NULL));
-  KILN_TRY(kiln_rewrite_each(call->root, "linalg.softmax", lift_softmax, NULL));
+                             require_function, nullptr));
+  KILN_TRY(kiln_rewrite_each(call->root, "linalg.softmax", lift_softmax, nullptr));
   const char *entry = call->environment->entry;
   KILN_EACH_OP (function, kiln_body(call->root)) {
     if (!kiln_op_is(function, "func.func") || !kiln_body(function).ptr)

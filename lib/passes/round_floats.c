@@ -10,8 +10,7 @@ static bool needs_widening(MlirOperation op, MlirType type) {
           !kiln_op_is(op, "math.fma"));
 }
 
-static KilnStatus widen_op(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus widen_op(MlirOperation op, void *) {
   enum { MOST = 3 };
   if (kiln_op_is(op, "arith.constant|arith.select|arith.bitcast") ||
       mlirOperationGetNumResults(op) != 1)
@@ -41,8 +40,7 @@ static KilnStatus widen_op(MlirOperation op, void *user) {
 
 // An f64 reaches the narrow types by way of f32. Rounding it to odd in its high word first makes
 // that step exact, without making a tie.
-static KilnStatus round_to_odd_first(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus round_to_odd_first(MlirOperation op, void *) {
   MlirValue x = kiln_operand(op, 0);
   if (!mlirTypeIsAF64(kiln_type_of(x)) || kiln_type_bits(kiln_type_of(kiln_result(op))) >= 32)
     return KILN_OK;
@@ -60,8 +58,7 @@ static KilnStatus round_to_odd_first(MlirOperation op, void *user) {
 }
 
 // The same for an integer on its way to bf16. Each step keeps from 10 to 24 bits.
-static KilnStatus round_integer_to_odd_first(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus round_integer_to_odd_first(MlirOperation op, void *) {
   enum { LEAST_KEPT = 10, STEP = 14 };
   if (!mlirTypeIsABF16(kiln_type_of(kiln_result(op))))
     return KILN_OK;
@@ -165,8 +162,7 @@ static bool has_flag(MlirOperation op, const char *flag) {
   return kiln_attr_mentions(flags, "<fast>") || kiln_attr_mentions(flags, flag);
 }
 
-static KilnStatus refine_op(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus refine_op(MlirOperation op, void *) {
   bool divides = kiln_op_is(op, "arith.divf");
   if (!mlirTypeIsAF32(kiln_type_of(kiln_result(op))) || has_flag(op, "afn") ||
       (divides && has_flag(op, "arcp")))
@@ -196,8 +192,7 @@ static MlirValue extremum(const Operands *o, bool is_max) {
 }
 
 // Vulkan's FMax and FMin may take the two zeros for equal.
-static KilnStatus order_zeros(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus order_zeros(MlirOperation op, void *) {
   if (has_flag(op, "nsz"))
     return KILN_OK;
   KilnBuilder b = kiln_builder_before(op);
@@ -208,17 +203,17 @@ static KilnStatus order_zeros(MlirOperation op, void *user) {
 
 KilnStatus kiln_round_floats(const KilnPassCall *call) {
   MlirOperation first = kiln_find(call->root, "math.fma|math.sqrt|arith.divf");
-  const KilnDeviceInfo *device = NULL;
+  const KilnDeviceInfo *device = nullptr;
   if (first.ptr)
     KILN_TRY(kiln_pass_device(call, first, &device));
   bool is_software = device && device->kind == KILN_DEVICE_SOFTWARE;
-  KILN_TRY(kiln_rewrite_each(call->root, "arith.truncf", round_to_odd_first, NULL));
-  KILN_TRY(
-      kiln_rewrite_each(call->root, "arith.sitofp|arith.uitofp", round_integer_to_odd_first, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "arith.truncf", round_to_odd_first, nullptr));
+  KILN_TRY(kiln_rewrite_each(call->root, "arith.sitofp|arith.uitofp", round_integer_to_odd_first,
+                             nullptr));
   KILN_TRY(kiln_rewrite_each(call->root, "math.fma", fuse_narrow_fma, &is_software));
-  KILN_TRY(kiln_rewrite_each(call->root, "arith.*|math.*", widen_op, NULL));
-  KILN_TRY(kiln_rewrite_each(call->root, "arith.maximumf|arith.minimumf", order_zeros, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "arith.*|math.*", widen_op, nullptr));
+  KILN_TRY(kiln_rewrite_each(call->root, "arith.maximumf|arith.minimumf", order_zeros, nullptr));
   // A processor divides exactly, and may have no fused multiply-add.
   return is_software ? KILN_OK
-                     : kiln_rewrite_each(call->root, "arith.divf|math.sqrt", refine_op, NULL);
+                     : kiln_rewrite_each(call->root, "arith.divf|math.sqrt", refine_op, nullptr);
 }

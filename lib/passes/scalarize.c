@@ -55,8 +55,8 @@ static void split_elementwise(Scalarizer *s, KilnBuilder *b, MlirOperation op) {
   enum { MOST = 4 };
   size_t operand_count = (size_t)mlirOperationGetNumOperands(op);
   size_t result_count = (size_t)mlirOperationGetNumResults(op);
-  const KilnScalars *inputs[MOST] = {0};
-  KilnScalars *outputs[MOST] = {0};
+  const KilnScalars *inputs[MOST] = {};
+  KilnScalars *outputs[MOST] = {};
   MlirType types[MOST];
   for (size_t i = 0; i < operand_count; i++)
     inputs[i] = kiln_scalars_of(&s->known, b, kiln_operand(op, (intptr_t)i));
@@ -81,7 +81,7 @@ static KilnStatus scalarize_block(Scalarizer *s, MlirBlock block);
 static void split_arguments(Scalarizer *s, MlirBlock block, MlirLocation location) {
   for (intptr_t i = mlirBlockGetNumArguments(block); i-- > 0;) {
     MlirValue argument = mlirBlockGetArgument(block, i);
-    KilnScalars *scalars = is_vector(argument) ? add_scalars(&s->known, argument) : NULL;
+    KilnScalars *scalars = is_vector(argument) ? add_scalars(&s->known, argument) : nullptr;
     for (int64_t element = 0; scalars && element < scalars->count; element++)
       scalars->at[element] = mlirBlockInsertArgument(
           block, i + 1 + element, kiln_element_type(kiln_type_of(argument)), location);
@@ -90,8 +90,8 @@ static void split_arguments(Scalarizer *s, MlirBlock block, MlirLocation locatio
 
 // Structured control flow passes each element where it passed the vector.
 static KilnStatus split_control_flow(Scalarizer *s, KilnBuilder *b, MlirOperation op) {
-  KilnValueList operands = {0};
-  KILN_LIST(MlirType) types = {0};
+  KilnValueList operands = {};
+  KILN_LIST(MlirType) types = {};
   for (intptr_t i = 0; i < mlirOperationGetNumOperands(op); i++) {
     const KilnScalars *scalars = kiln_scalars_of(&s->known, b, kiln_operand(op, i));
     for (int64_t element = 0; element < scalars->count; element++)
@@ -163,7 +163,7 @@ static KilnStatus scalarize_op(Scalarizer *s, MlirOperation op) {
     split_elementwise(s, &b, op);
   } else {
     KilnScalars *result =
-        mlirOperationGetNumResults(op) ? add_scalars(&s->known, kiln_result(op)) : NULL;
+        mlirOperationGetNumResults(op) ? add_scalars(&s->known, kiln_result(op)) : nullptr;
     if (!result || !kiln_scalarize_vector_op(&s->known, &b, op, result))
       return kiln_op_error(op, "'%s' on these vectors is not supported in a kernel",
                            kiln_op_name(op));
@@ -189,8 +189,7 @@ static KilnStatus scalarize_block(Scalarizer *s, MlirBlock block) {
   return KILN_OK;
 }
 
-static KilnStatus erase_vector_arguments(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus erase_vector_arguments(MlirOperation op, void *) {
   for (intptr_t region = 0; region < mlirOperationGetNumRegions(op); region++) {
     MlirBlock block = mlirRegionGetFirstBlock(mlirOperationGetRegion(op, region));
     for (intptr_t i = block.ptr ? mlirBlockGetNumArguments(block) : 0; i-- > 0;)
@@ -200,9 +199,8 @@ static KilnStatus erase_vector_arguments(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
-static KilnStatus scalarize_kernel(MlirOperation kernel, void *user) {
-  (void)user;
-  Scalarizer s = {0};
+static KilnStatus scalarize_kernel(MlirOperation kernel, void *) {
+  Scalarizer s = {};
   KilnStatus status = KILN_OK;
   if (mlirBlockGetNextInRegion(kiln_body(kernel)).ptr)
     status = kiln_op_error(mlirBlockGetTerminator(kiln_body(kernel)),
@@ -213,9 +211,9 @@ static KilnStatus scalarize_kernel(MlirOperation kernel, void *user) {
     mlirOperationDestroy(s.dead.items[i]);
   free(s.dead.items);
   kiln_map_clear(&s.known, free);
-  return status ? status : kiln_rewrite_each(kernel, "scf.*", erase_vector_arguments, NULL);
+  return status ? status : kiln_rewrite_each(kernel, "scf.*", erase_vector_arguments, nullptr);
 }
 
 KilnStatus kiln_scalarize(const KilnPassCall *call) {
-  return kiln_rewrite_each(call->root, "gpu.func", scalarize_kernel, NULL);
+  return kiln_rewrite_each(call->root, "gpu.func", scalarize_kernel, nullptr);
 }

@@ -21,7 +21,7 @@ typedef struct {
   MlirOperation op;
   KilnScalars *out;
   Shape shape;             // The result's.
-  const KilnScalars *mask; // Of the vector.mask round the op, or NULL.
+  const KilnScalars *mask; // Of the vector.mask round the op, or null.
 } Split;
 
 static Shape shape_of(MlirValue value) {
@@ -208,7 +208,7 @@ static bool split_step(const Split *s) {
 static bool split_mask(const Split *s) {
   KilnBuilder *b = s->b;
   for (int64_t i = 0; i < s->out->count; i++) {
-    MlirValue inside = {NULL};
+    MlirValue inside = {nullptr};
     // A mask of rank 0 has one size too.
     for (int dim = 0; dim < s->shape.rank || !dim; dim++) {
       MlirValue size = kiln_op_is(s->op, "vector.create_mask")
@@ -238,7 +238,7 @@ static bool split_bitcast(const Split *s) {
   if (joined > 4 || parted > 4 ||
       (joined != parted && (kiln_type_bits(old) | kiln_type_bits(new)) % 8))
     return false;
-  MlirValue parts[4], whole = {NULL};
+  MlirValue parts[4], whole = {nullptr};
   for (int64_t i = 0; i < s->out->count; i++) {
     MlirValue value = from->at[parted > 1 ? i / parted : i];
     if (joined > 1) {
@@ -322,7 +322,7 @@ static bool split_reduction(const Split *s) {
 static bool split_contract(const Split *s) {
   MlirAttribute maps = kiln_attr(s->op, "indexing_maps");
   Shape loops = {(int)mlirArrayAttrGetNumElements(kiln_attr(s->op, "iterator_types"))};
-  int64_t strides[3][MAX_DIMS] = {0}, count = 1;
+  int64_t strides[3][MAX_DIMS] = {}, count = 1;
   if (loops.rank > MAX_DIMS)
     return false;
   for (int loop = 0; loop < loops.rank; loop++)
@@ -341,7 +341,7 @@ static bool split_contract(const Split *s) {
   const char *combiner = combiner_of(s);
   copy_input(s, 2);
   for (int64_t point = 0; point < count; point++) {
-    int64_t at[3] = {0};
+    int64_t at[3] = {};
     for (int loop = 0; loop < loops.rank; loop++)
       for (int operand = 0; operand < 3; operand++)
         at[operand] += along(&loops, point, loop) * strides[operand][loop];
@@ -382,7 +382,7 @@ static const struct {
 
 bool kiln_scalarize_vector_op(KilnMap *known, KilnBuilder *b, MlirOperation op,
                               KilnScalars *result) {
-  const KilnScalars *mask = NULL;
+  const KilnScalars *mask = nullptr;
   if (kiln_op_is(op, "vector.mask")) {
     mask = kiln_scalars_of(known, b, kiln_operand(op, 0));
     op = mlirBlockGetFirstOperation(kiln_body(op));

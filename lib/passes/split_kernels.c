@@ -54,8 +54,8 @@ static KilnStatus record_launch(MlirOperation launch, void *user) {
 // As upstream, a size that the kernel states wins over the launch's.
 static void read_stated_block(const Splitter *splitter, Kernel *kernel) {
   MlirAttribute abi = kiln_attr(kernel->op, "spirv.entry_point_abi");
-  char *text = abi.ptr ? kiln_attr_print(abi) : NULL;
-  char *next = text ? strstr(text, "workgroup_size = [") : NULL;
+  char *text = abi.ptr ? kiln_attr_print(abi) : nullptr;
+  char *next = text ? strstr(text, "workgroup_size = [") : nullptr;
   bool differs = false;
   for (int dim = 0; next && dim < 3; dim++) {
     int64_t size = strtoll(next + strcspn(next, "0123456789"), &next, 10);
@@ -79,7 +79,7 @@ static void settle_size(Kernel *kernel, int which) {
   KilnBuilder b =
       kiln_builder_at_start(kiln_body(kernel->op), mlirOperationGetLocation(kernel->op));
   MlirAttribute dimension = kiln_parse_attr(&b, "#gpu<dim %c>", 'x' + which % 3);
-  MlirValue size = {NULL};
+  MlirValue size = {nullptr};
   KILN_EACH (query, queries) {
     if (!mlirAttributeEqual(kiln_attr(*query, "dimension"), dimension))
       continue;
@@ -189,7 +189,7 @@ static void move_to_own_module(Splitter *splitter, const Kernel *kernel) {
       &b, "gpu.module", .attrs = KILN_ATTRS({"sym_name", kiln_text_attr(&b, name)}), .regions = 1);
   free(name);
   mlirSymbolTableInsert(splitter->symbols, module);
-  b = kiln_builder_at_end(kiln_add_block(module, 0, (KilnTypes){0}), b.location);
+  b = kiln_builder_at_end(kiln_add_block(module, 0, (KilnTypes){}), b.location);
   KILN_EACH_OP (op, kiln_body(old))
     if (kiln_op_is(op, "memref.global") &&
         mlirMemRefTypeGetMemorySpace(mlirTypeAttrGetValue(kiln_attr(op, "type"))).ptr)
@@ -245,8 +245,8 @@ KilnStatus kiln_split_kernels(const KilnPassCall *call) {
       mlirOperationDestroy(*module);
   free(old_modules.items);
   free(splitter.kernels.items);
-  kiln_map_clear(&splitter.by_op, NULL);
-  kiln_map_clear(&splitter.moved_globals, NULL);
+  kiln_map_clear(&splitter.by_op, nullptr);
+  kiln_map_clear(&splitter.moved_globals, nullptr);
   mlirSymbolTableDestroy(splitter.symbols);
   return status;
 }

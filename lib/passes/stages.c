@@ -16,8 +16,7 @@ static bool host_has_tensors(MlirOperation module) {
   return false;
 }
 
-static KilnStatus mark_user_memory(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus mark_user_memory(MlirOperation op, void *) {
   if (kiln_has_attr(op, "alignment"))
     kiln_set_flag(op, KILN_USER_MEMORY);
   return KILN_OK;
@@ -27,7 +26,7 @@ static bool has_affine_tensors(MlirOperation module) {
   KilnOpList yields = kiln_collect(module, "affine.yield");
   bool found = false;
   KILN_EACH (yield, yields)
-    found |= kiln_find_type(*yield, is_tensor).ptr != NULL;
+    found |= kiln_find_type(*yield, is_tensor).ptr != nullptr;
   free(yields.items);
   return found;
 }
@@ -48,7 +47,7 @@ KilnStatus kiln_bufferize_host(const KilnPassCall *call) {
   if (!host_has_tensors(call->root))
     return KILN_OK;
   KILN_TRY(kiln_run_passes_for(call, "func.call", "inline"));
-  KILN_TRY(kiln_rewrite_each(call->root, "memref.alloc", mark_user_memory, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "memref.alloc", mark_user_memory, nullptr));
   // Upstream can't bufferize the affine dialect's loops and branches.
   if (has_affine_tensors(call->root))
     KILN_TRY(kiln_run_passes(call, "lower-affine"));
@@ -187,8 +186,7 @@ static bool is_vector(MlirType type) {
 }
 
 // For each scf op that it lowers, upstream moves the whole rest of the block.
-static KilnStatus split_long_body(MlirOperation function, void *user) {
-  (void)user;
+static KilnStatus split_long_body(MlirOperation function, void *) {
   enum { OPS_IN_A_BLOCK = 16 };
   KilnOpList ops = kiln_collect(function, "scf.*");
   size_t seen = 0;
@@ -230,7 +228,7 @@ KilnStatus kiln_stage_llvm(const KilnPassCall *call) {
   KILN_TRY(kiln_run_passes_for(call, "math.erf*|math.cbrt|math.asinh|math.acosh|math.atanh",
                                "convert-math-to-libm"));
   KILN_TRY(kiln_run_passes_for(call, "complex.*", "convert-complex-to-standard"));
-  KILN_TRY(kiln_rewrite_each(call->root, "func.func", split_long_body, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "func.func", split_long_body, nullptr));
   KILN_TRY(kiln_run_passes_for(call, "scf.*", "convert-scf-to-cf"));
   if (kiln_find(call->root, "vector.*").ptr || kiln_find_type(call->root, is_vector).ptr)
     KILN_TRY(kiln_run_passes(call, "convert-vector-to-llvm"));
@@ -240,7 +238,7 @@ KilnStatus kiln_stage_llvm(const KilnPassCall *call) {
       "gpu-to-llvm{use-bare-pointers-for-kernels intersperse-sizes-for-kernels}"));
   KILN_TRY(kiln_run_passes(call, "convert-to-llvm,reconcile-unrealized-casts,kiln-check-status"));
   KilnOpList ops = kiln_collect(call->root, "*");
-  MlirOperation left = {NULL};
+  MlirOperation left = {nullptr};
   KILN_EACH (op, ops)
     if (!kiln_op_is(*op, "llvm.*|gpu.binary|gpu.launch_func|omp.*") &&
         (!left.ptr || kiln_op_is(left, "builtin.unrealized_conversion_cast")))

@@ -19,14 +19,14 @@ static KilnStatus move_body(MlirOperation from, MlirOperation to, const char *re
 }
 
 KilnStatus kiln_structure_kernels(const KilnPassCall *call) {
-  KilnOpList kernels = {0}, stand_ins = {0};
+  KilnOpList kernels = {}, stand_ins = {};
   KilnStatus status = KILN_OK;
   KILN_EACH_OP (kernel, kiln_body(call->root)) {
     if (status || !kiln_op_is(kernel, "gpu.func") || !kiln_has_attr(kernel, "gpu.kernel"))
       continue;
     KilnBuilder b = kiln_builder_before(kernel);
     char *name = kiln_format("%s.body", kiln_symbol_name(kernel));
-    MlirOperation function = kiln_build_function(&b, name, (KilnTypes){0}, (KilnTypes){0}, false);
+    MlirOperation function = kiln_build_function(&b, name, (KilnTypes){}, (KilnTypes){}, false);
     free(name);
     status = move_body(kernel, function, "func.return");
     kiln_function_sync_type(function);

@@ -24,14 +24,14 @@ static Reach reach_of(MlirOperation op) {
                        integer_attr(op, "cluster_size", 0) * integer_attr(op, "cluster_stride", 1)};
   intptr_t count = mlirOperationGetNumOperands(op);
   if (count == 1)
-    return (Reach){0};
+    return (Reach){};
   Reach reach = {kiln_operand(op, count - 1), kiln_op_is(op, "gpu.subgroup_broadcast")};
   while (kiln_op_is(kiln_definer(reach.value), "arith.index_cast*|index.cast*"))
     reach.value = kiln_operand(kiln_definer(reach.value), 0);
   int64_t constant;
   if (kiln_constant_of(reach.value, &constant))
     return (Reach){.plus = reach.plus + constant};
-  return kiln_op_is(kiln_definer(reach.value), "gpu.subgroup_size") ? (Reach){0} : reach;
+  return kiln_op_is(kiln_definer(reach.value), "gpu.subgroup_size") ? (Reach){} : reach;
 }
 
 static MlirValue build_reach(KilnBuilder *b, Reach reach) {
@@ -91,7 +91,7 @@ static void check_reach(MlirOperation op, Reach reach, MlirValue size) {
 
 KilnStatus kiln_settle_subgroup_size(const KilnPassCall *call, const KilnWorkgroup *workgroup,
                                      MlirValue *out_size) {
-  out_size->ptr = NULL;
+  out_size->ptr = nullptr;
   if (needs_emulation(workgroup)) {
     KILN_TRY(kiln_pipeline_run(&call->environment->pipeline,
                                "lower-affine,kiln-expand-control-flow,scf-for-to-while",

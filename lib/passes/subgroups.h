@@ -22,7 +22,7 @@ MlirValue kiln_workgroup_scratch(KilnWorkgroup *workgroup, MlirType element);
 // Gives the thread's number in its workgroup, and how many there are.
 MlirValue kiln_build_thread_number(KilnBuilder *b, MlirValue *out_count);
 
-// The arith op that a spirv.GroupNonUniform reduction repeats; NULL for any other instruction.
+// The arith op that a spirv.GroupNonUniform reduction repeats; null for any other instruction.
 const char *kiln_combiner_of(MlirOperation instruction);
 
 // Before the kernel's subgroup ops are lowered: gives the size of subgroup to emulate for them, or

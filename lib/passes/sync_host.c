@@ -39,7 +39,7 @@ static bool uses_device(MlirOperation op) {
 }
 
 static bool launches(const Syncer *syncer, MlirOperation op) {
-  return kiln_map_get(&syncer->launching_ops, op.ptr) != NULL;
+  return kiln_map_get(&syncer->launching_ops, op.ptr) != nullptr;
 }
 
 static MlirValue byte_count(KilnBuilder *b, MlirValue memref) {
@@ -111,9 +111,9 @@ static void sync_regions(Syncer *syncer, Scope *outer, MlirOperation owner) {
           sync_regions(syncer, &scope, op);
         }
         if (launched)
-          kiln_map_clear(&scope.held, NULL);
+          kiln_map_clear(&scope.held, nullptr);
       }
-      kiln_map_clear(&scope.held, NULL);
+      kiln_map_clear(&scope.held, nullptr);
     }
   }
 }
@@ -131,7 +131,7 @@ static void sync_function(Syncer *syncer, MlirOperation function) {
     if (first.ptr != global->ptr)
       mlirOperationMoveBefore(*global, first);
   }
-  sync_regions(syncer, NULL, function);
+  sync_regions(syncer, nullptr, function);
   KILN_EACH (global, globals) {
     KilnBuilder b = kiln_builder_after(*global);
     MlirValue memref = kiln_result(*global);
@@ -140,7 +140,7 @@ static void sync_function(Syncer *syncer, MlirOperation function) {
       kiln_host_call(&syncer->host, &b, "track_global",
                      KILN_VALUES(kiln_build_base_address(&b, memref), byte_count(&b, memref)));
   }
-  kiln_map_clear(&syncer->launching_ops, NULL);
+  kiln_map_clear(&syncer->launching_ops, nullptr);
   free(globals.items);
   free(ops.items);
 }
@@ -152,8 +152,8 @@ KilnStatus kiln_sync_host(const KilnPassCall *call) {
     if (kiln_op_is(function, "func.func") && kiln_function_has_body(function) &&
         !kiln_has_attr(function, KILN_DYNAMIC_DISPATCH))
       sync_function(&syncer, function);
-  kiln_map_clear(&syncer.launching, NULL);
-  kiln_map_clear(&syncer.functions, NULL);
+  kiln_map_clear(&syncer.launching, nullptr);
+  kiln_map_clear(&syncer.functions, nullptr);
   kiln_host_close(&syncer.host);
   return KILN_OK;
 }

@@ -103,20 +103,19 @@ static MlirValue load_or_store(KilnBuilder *b, const Loops *loops, int operand, 
   return value;
 }
 
-static MlirValue substitute_index(KilnBuilder *b, MlirOperation op, const void *loops) {
-  (void)b;
+static MlirValue substitute_index(KilnBuilder *, MlirOperation op, const void *loops) {
   if (!kiln_op_is(op, "linalg.index"))
-    return (MlirValue){NULL};
+    return (MlirValue){nullptr};
   return ((const Loops *)loops)->indices[mlirIntegerAttrGetValueInt(kiln_attr(op, "dim"))];
 }
 
 // Builds one iteration. If `sum` is set, it stands for the output's element.
 static void build_body(KilnBuilder *b, const Loops *loops, MlirValue *sum) {
-  MlirValue arguments[KILN_MAX_OPERANDS] = {0}, results[KILN_MAX_OPERANDS];
+  MlirValue arguments[KILN_MAX_OPERANDS] = {}, results[KILN_MAX_OPERANDS];
   for (int i = 0; i < loops->operands; i++)
     if (kiln_linalg_reads(loops->op, i))
       arguments[i] =
-          sum && i == loops->inputs ? *sum : load_or_store(b, loops, i, (MlirValue){NULL});
+          sum && i == loops->inputs ? *sum : load_or_store(b, loops, i, (MlirValue){nullptr});
   kiln_inline_block(b, kiln_body(loops->op), arguments, substitute_index, loops,
                     sum ? sum : results);
   if (sum && kiln_op_is(kiln_definer(*sum), "arith.addf|arith.mulf"))
@@ -127,7 +126,7 @@ static void build_body(KilnBuilder *b, const Loops *loops, MlirValue *sum) {
 
 static void build_loops(Loops *loops) {
   KilnBuilder builder = kiln_builder_before(loops->op), *b = &builder;
-  MlirValue begins[KILN_MAX_LOOPS], ends[KILN_MAX_LOOPS], one = kiln_index(b, 1), sum = {NULL};
+  MlirValue begins[KILN_MAX_LOOPS], ends[KILN_MAX_LOOPS], one = kiln_index(b, 1), sum = {nullptr};
   int open = 0;
   for (int loop = 0, source, dim; loop < loops->count; loop++) {
     kiln_linalg_extent_source(loops->op, loop, &source, &dim);
@@ -139,23 +138,24 @@ static void build_loops(Loops *loops) {
     int64_t tile = loops->tiles[loop], extent;
     if (!tile || (kiln_constant_of(ends[loop], &extent) && extent <= tile))
       continue;
-    begins[loop] = kiln_begin_for(b, begins[loop], ends[loop], kiln_index(b, tile), NULL, 0);
+    begins[loop] = kiln_begin_for(b, begins[loop], ends[loop], kiln_index(b, tile), nullptr, 0);
     ends[loop] = kiln_binary(b, "arith.minsi", ends[loop], kiln_plus(b, begins[loop], tile));
     open++;
   }
   for (int place = 0; place < loops->count; place++, open += !sum.ptr) {
     int loop = loops->order[place];
     if (place == loops->count - 1 && kiln_linalg_reduces(loops->op, loop))
-      sum = load_or_store(b, loops, loops->inputs, (MlirValue){NULL});
-    loops->indices[loop] = kiln_begin_for(b, begins[loop], ends[loop], one, &sum, sum.ptr != NULL);
+      sum = load_or_store(b, loops, loops->inputs, (MlirValue){nullptr});
+    loops->indices[loop] =
+        kiln_begin_for(b, begins[loop], ends[loop], one, &sum, sum.ptr != nullptr);
   }
-  build_body(b, loops, sum.ptr ? &sum : NULL);
+  build_body(b, loops, sum.ptr ? &sum : nullptr);
   if (sum.ptr) {
     kiln_end_for(b, &sum, 1);
     load_or_store(b, loops, loops->inputs, sum);
   }
   while (open--)
-    kiln_end_for(b, NULL, 0);
+    kiln_end_for(b, nullptr, 0);
 }
 
 static bool is_supported(MlirOperation op) {

@@ -23,7 +23,7 @@ typedef struct {
 } Transfer;
 
 static MlirValue flatten(KilnBuilder *b, MlirValue value) {
-  MlirType type = value.ptr ? kiln_type_of(value) : (MlirType){NULL};
+  MlirType type = value.ptr ? kiln_type_of(value) : (MlirType){nullptr};
   if (!value.ptr || !mlirTypeIsAVector(type))
     return value;
   return kiln_value(b, "vector.shape_cast",
@@ -75,8 +75,8 @@ static int64_t row_length(const Transfer *t) {
 
 // Sets the indices of an element, and gives the condition that it is to be touched.
 static MlirValue locate(KilnBuilder *b, const Transfer *t, int64_t element, MlirValue *indices) {
-  int64_t along[KILN_MAX_RANK] = {0}, sizes[KILN_MAX_RANK] = {0}, rest = element;
-  MlirValue active = {NULL};
+  int64_t along[KILN_MAX_RANK] = {}, sizes[KILN_MAX_RANK] = {}, rest = element;
+  MlirValue active = {nullptr};
   for (int dim = 0; dim < t->memref_rank; dim++)
     indices[dim] = kiln_operand(t->op, t->first_index + dim);
   for (int dim = t->rank - 1; dim >= 0; rest /= mlirShapedTypeGetDimSize(t->type, dim--)) {
@@ -106,7 +106,7 @@ static MlirValue locate(KilnBuilder *b, const Transfer *t, int64_t element, Mlir
 
 static void move_row(KilnBuilder *b, const Transfer *t, int64_t first, int64_t length,
                      MlirValue *elements) {
-  MlirValue operands[KILN_MAX_RANK + 2] = {{NULL}, t->memref};
+  MlirValue operands[KILN_MAX_RANK + 2] = {{nullptr}, t->memref};
   MlirValue active = locate(b, t, first, operands + 2);
   size_t count = (size_t)t->memref_rank + 1;
   for (int64_t i = 0; i < length && (t->stored.ptr || active.ptr); i++) {
@@ -137,8 +137,7 @@ static void move_row(KilnBuilder *b, const Transfer *t, int64_t first, int64_t l
   }
 }
 
-static KilnStatus unroll(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus unroll(MlirOperation op, void *) {
   Transfer t = describe(op);
   bool holds_vectors = mlirTypeIsAVector(kiln_element_type(kiln_type_of(t.memref)));
   int64_t count = kiln_shape_count(t.type);
@@ -170,8 +169,7 @@ static KilnStatus unroll(MlirOperation op, void *user) {
   return KILN_OK;
 }
 
-static KilnStatus copy_to_linalg(MlirOperation op, void *user) {
-  (void)user;
+static KilnStatus copy_to_linalg(MlirOperation op, void *) {
   KilnBuilder b = kiln_builder_before(op);
   kiln_build_copy(&b, kiln_operand(op, 0), kiln_operand(op, 1));
   mlirOperationDestroy(op);
@@ -184,8 +182,7 @@ static bool is_nibble(MlirType type) {
 
 // Upstream joins nibbles by shifts in the type that they were cut from, even if that is too narrow.
 // The mask keeps the widening from folding away.
-static KilnStatus widen_before_joining(MlirOperation bitcast, void *user) {
-  (void)user;
+static KilnStatus widen_before_joining(MlirOperation bitcast, void *) {
   MlirOperation cut = kiln_definer(kiln_operand(bitcast, 0));
   if (!kiln_op_is(cut, "arith.trunci") || !is_nibble(kiln_type_of(kiln_result(cut))))
     return KILN_OK;
@@ -202,7 +199,7 @@ static KilnStatus widen_before_joining(MlirOperation bitcast, void *user) {
 }
 
 KilnStatus kiln_unroll_transfers(const KilnPassCall *call) {
-  KILN_TRY(kiln_rewrite_each(call->root, "vector.bitcast", widen_before_joining, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "vector.bitcast", widen_before_joining, nullptr));
   if (kiln_find(call->root, "vector.mask|vector.scan").ptr ||
       (kiln_find(call->root, "vector.bitcast").ptr && kiln_find_type(call->root, is_nibble).ptr))
     KILN_TRY(
@@ -211,10 +208,10 @@ KilnStatus kiln_unroll_transfers(const KilnPassCall *call) {
                                "  transform.apply_patterns.vector.lower_masked_transfers\n"
                                "  transform.apply_patterns.vector.lower_scan\n"
                                "  transform.apply_patterns.vector.rewrite_narrow_types\n} : !op"));
-  KILN_TRY(kiln_rewrite_each(call->root, "memref.copy", copy_to_linalg, NULL));
+  KILN_TRY(kiln_rewrite_each(call->root, "memref.copy", copy_to_linalg, nullptr));
   return kiln_rewrite_each(call->root,
                            "vector.load|vector.store|vector.transfer_read|vector.transfer_write|"
                            "vector.maskedload|vector.maskedstore|vector.gather|vector.scatter|"
                            "vector.expandload|vector.compressstore",
-                           unroll, NULL);
+                           unroll, nullptr);
 }

@@ -7,6 +7,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdckdint.h>
 #include <stdio.h>
 
 enum { ALIGNMENT = KILN_BLOCK_ALIGNMENT, BLOCK_ELEMENTS = 1024 };
@@ -48,11 +49,11 @@ static KilnStatus create(KilnElement element, int rank, const int64_t *sizes, bo
   for (int dim = rank - 1; dim >= 0; dim--) {
     array.sizes[dim] = sizes[dim];
     array.strides[dim] = count;
-    overflows |= __builtin_mul_overflow(span, kiln_max(sizes[dim], 1), &span);
+    overflows |= ckd_mul(&span, span, kiln_max(sizes[dim], 1));
     count *= overflows ? 0 : sizes[dim];
   }
   size_t bytes = count ? (size_t)span : 0;
-  char *allocation = overflows ? NULL
+  char *allocation = overflows ? nullptr
                      : zeroed  ? kiln_block_allocate_zeros(bytes + ALIGNMENT)
                                : kiln_block_allocate(bytes);
   if (!allocation) {
@@ -77,7 +78,7 @@ KilnStatus kiln_array_create(KilnElement element, int rank, const int64_t *sizes
 KilnStatus kiln_array_clone(const KilnArray *array, KilnArray *out_array) {
   KILN_REFUSE_NULL(out_array);
   KILN_TRY(kiln_array_check(array));
-  KilnArray clone = {0};
+  KilnArray clone = {};
   KILN_TRY(create(array->element, array->rank, array->sizes, false, &clone));
   kiln_array_copy(array, &clone);
   *out_array = clone;
@@ -88,7 +89,7 @@ void kiln_array_destroy(KilnArray *array) {
   if (!array)
     return;
   kiln_block_free(array->allocation);
-  *array = (KilnArray){0};
+  *array = (KilnArray){};
 }
 
 int64_t kiln_array_count(const KilnArray *array) {

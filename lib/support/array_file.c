@@ -69,7 +69,7 @@ static KilnStatus reorder_columns_to_rows(KilnArray *array) {
 
 // On failure `array` may still need destroying.
 static KilnStatus read_array(FILE *file, const KilnArray *raw_shape, KilnArray *array) {
-  KilnStoredArray stored = {0};
+  KilnStoredArray stored = {};
   if (raw_shape)
     stored.shape = *raw_shape;
   else
@@ -94,7 +94,7 @@ static KilnStatus read_array(FILE *file, const KilnArray *raw_shape, KilnArray *
 KilnStatus kiln_array_load(const char *path, const KilnArray *raw_shape, KilnArray *out_array) {
   bool is_stdin = strcmp(path, "-") == 0;
   FILE *file = is_stdin ? stdin : fopen(path, "rbe");
-  KilnArray array = {0};
+  KilnArray array = {};
   KilnStatus status =
       file ? read_array(file, raw_shape, &array) : kiln_error("%s", strerror(errno));
   if (file && !is_stdin)
@@ -109,13 +109,13 @@ KilnStatus kiln_array_load(const char *path, const KilnArray *raw_shape, KilnArr
 KilnStatus kiln_array_save(const KilnArray *array, const char *path) {
   KILN_REFUSE_NULL(path);
   KILN_TRY(kiln_array_check(array));
-  KilnArray copy = {0};
+  KilnArray copy = {};
   if (!kiln_array_is_row_major(array) || array->element == KILN_I1) {
     KILN_TRY(kiln_status_add_context(kiln_array_clone(array, &copy), "cannot write '%s'", path));
     normalize_bools(&copy, 1);
     array = &copy;
   }
-  struct iovec parts[] = {{NULL}, {array->data, (size_t)bytes_of(array)}};
+  struct iovec parts[] = {{nullptr}, {array->data, (size_t)bytes_of(array)}};
   if (kiln_npy_has_extension(path))
     parts[0].iov_base = kiln_npy_create_header(array, &parts[0].iov_len);
   KilnStatus status = kiln_file_write_parts(path, parts, KILN_COUNT(parts));

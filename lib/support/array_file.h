@@ -5,7 +5,7 @@
 #include "kiln/array.h"
 
 // Creates a row-major array from a file of the raw elements of `raw_shape`, or from a .npy file if
-// that is NULL. "-" is standard input.
+// that is null. "-" is standard input.
 KilnStatus kiln_array_load(const char *path, const KilnArray *raw_shape, KilnArray *out_array);
 
 #endif

@@ -22,7 +22,7 @@ static char *trim(char *text) {
 }
 
 static KilnStatus parse_shape(char *text, KilnArray *out_shape) {
-  *out_shape = (KilnArray){0};
+  *out_shape = (KilnArray){};
   for (; !isalpha((unsigned char)*text); text++) {
     char *size = text;
     if (out_shape->rank == KILN_MAX_RANK)
@@ -55,7 +55,7 @@ static KilnStatus fill(KilnArray *array, char *values) {
   KilnArray splat = {array->element, array->rank, .data = &single};
   memcpy(splat.sizes, array->sizes, sizeof splat.sizes);
   for (int64_t index = 0; index < given; index++) {
-    const char *value = strtok_r(index ? NULL : values, SEPARATORS, &values);
+    const char *value = strtok_r(index ? nullptr : values, SEPARATORS, &values);
     KILN_TRY(kiln_status_add_context(
         kiln_element_parse(array->element, value, given == 1 ? splat.data : array->data, index),
         "value %" PRId64, index + 1));
@@ -67,7 +67,7 @@ static KilnStatus fill(KilnArray *array, char *values) {
 
 // On failure `array` may still need destroying.
 static KilnStatus load(const char *path, const KilnArray *shape, KilnArray *array) {
-  KILN_TRY(kiln_array_load(path, kiln_npy_has_extension(path) ? NULL : shape, array));
+  KILN_TRY(kiln_array_load(path, kiln_npy_has_extension(path) ? nullptr : shape, array));
   KILN_TRY(kiln_array_match_type(array, shape));
   array->element = shape->element;
   return KILN_OK;
@@ -90,9 +90,9 @@ KilnStatus kiln_array_parse(const char *spec, KilnArray *out_array) {
   KILN_REFUSE_NULL(spec);
   KILN_REFUSE_NULL(out_array);
   if (*spec == '@')
-    return kiln_array_load(spec + 1, NULL, out_array);
+    return kiln_array_load(spec + 1, nullptr, out_array);
   char *text = kiln_format("%s", spec);
-  KilnArray array = {0};
+  KilnArray array = {};
   KilnStatus status = parse_with_shape(text, &array);
   free(text);
   if (status)

@@ -26,7 +26,7 @@ static void *take_out(size_t index) {
 }
 
 static void *reuse(size_t bytes) {
-  void *block = NULL;
+  void *block = nullptr;
   pthread_mutex_lock(&lock);
   for (size_t i = kept_count; i-- > 0 && !block;) {
     size_t size = malloc_usable_size(kept[i]);
@@ -47,7 +47,7 @@ static void *ask_for_huge_pages(void *block, size_t bytes) {
 
 static void *allocate_aligned(size_t bytes) {
   void *block;
-  return posix_memalign(&block, KILN_BLOCK_ALIGNMENT, bytes) == 0 ? block : NULL;
+  return posix_memalign(&block, KILN_BLOCK_ALIGNMENT, bytes) == 0 ? block : nullptr;
 }
 
 static void *allocate_zeros(size_t bytes) {
@@ -64,7 +64,7 @@ static void *allocate_fresh(void *(*allocate)(size_t bytes), size_t bytes) {
 }
 
 void *kiln_block_allocate(size_t bytes) {
-  void *block = bytes >= SMALLEST_KEPT ? reuse(bytes) : NULL;
+  void *block = bytes >= SMALLEST_KEPT ? reuse(bytes) : nullptr;
   return block ? block : allocate_fresh(allocate_aligned, bytes);
 }
 

@@ -7,7 +7,7 @@
 
 enum { KILN_BLOCK_ALIGNMENT = 64 };
 
-// Creates an aligned block with undefined contents, which free() takes too; NULL if memory is out.
+// Creates an aligned block with undefined contents, which free() takes too; null if memory is out.
 void *kiln_block_allocate(size_t bytes);
 
 // Creates zeros, with no more alignment than malloc's.

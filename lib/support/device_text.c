@@ -92,7 +92,7 @@ static KilnStatus set_limit(KilnDeviceInfo *info, char *item, bool only_tighten)
   while (strcmp(name, limit->name) != 0)
     if (++limit == limits + KILN_COUNT(limits))
       return kiln_error("'%s' is not a limit that --list-devices shows", name);
-  int64_t given[3] = {0}, *values = values_of(info, limit);
+  int64_t given[3] = {}, *values = values_of(info, limit);
   KILN_TRY(read_numbers(name, item ? item : "", count_of(limit),
                         only_tighten && !limit->is_alignment ? INT64_MAX : limit->most, given));
   if (limit->is_alignment)
@@ -119,7 +119,7 @@ KilnStatus kiln_device_info_mask(KilnDeviceInfo *info, const char *mask) {
   char *copy = kiln_format("%s", mask), *rest;
   KilnStatus status = KILN_OK;
   for (char *item = strtok_r(copy, ", ", &rest); item && !status;
-       item = strtok_r(NULL, ", ", &rest))
+       item = strtok_r(nullptr, ", ", &rest))
     status = strchr(item, '=') ? set_limit(info, item, true) : set_feature(info, item, false);
   free(copy);
   kiln_device_info_settle(info);
@@ -191,7 +191,7 @@ static KilnStatus read_line(KilnDeviceInfo *info, char *line) {
     return KILN_OK;
   }
   for (char *rest, *word = strtok_r(line, " \t,", &rest); word;
-       word = strtok_r(NULL, " \t,", &rest))
+       word = strtok_r(nullptr, " \t,", &rest))
     KILN_TRY(read_word(info, key, word));
   return KILN_OK;
 }

@@ -86,7 +86,7 @@ static bool reads_back(KilnElement element, double value, int count, int roundin
   fesetround(rounding);
   snprintf(digits, sizeof(Digits), "%.*g", count, value);
   fesetround(previous);
-  return read_float(element, digits, NULL) == value;
+  return read_float(element, digits, nullptr) == value;
 }
 
 static void print_float(KilnElement element, double value, FILE *out) {

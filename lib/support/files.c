@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 static int read_all(int file, char **out_data, size_t *out_size) {
-  char *data = NULL;
+  char *data = nullptr;
   size_t size = 0, capacity = 0;
   for (;;) {
     if (size + 1 >= capacity) {
@@ -72,7 +72,7 @@ static int write_and_close(FILE *file, const struct iovec *parts, int count) {
 static _Atomic(char *) unfinished;
 
 void kiln_file_abandon_write(void) {
-  char *temporary = atomic_exchange(&unfinished, NULL);
+  char *temporary = atomic_exchange(&unfinished, nullptr);
   if (temporary)
     unlink(temporary);
 }
@@ -83,14 +83,14 @@ static int replace_file(const char *path, const struct stat *old, const struct i
   int folder_length = strrchr(path, '/') ? (int)(strrchr(path, '/') + 1 - path) : 0;
   char *temporary = kiln_format("%.*s.kiln-%d-%llx.tmp", folder_length, path, (int)gettid(),
                                 (unsigned long long)(1e9 * kiln_now()));
-  bool is_announced = atomic_compare_exchange_strong(&unfinished, &(char *){NULL}, temporary);
+  bool is_announced = atomic_compare_exchange_strong(&unfinished, &(char *){nullptr}, temporary);
   int error = write_and_close(fopen(temporary, "wbxe"), parts, count);
   if (!error && ((old && chmod(temporary, old->st_mode) != 0) || rename(temporary, path) != 0))
     error = errno;
   if (error)
     unlink(temporary);
   // A signal handler that took the name may still be using it.
-  if (!is_announced || atomic_exchange(&unfinished, NULL))
+  if (!is_announced || atomic_exchange(&unfinished, nullptr))
     free(temporary);
   return error;
 }
@@ -108,9 +108,9 @@ KilnStatus kiln_file_write_parts(const char *path, const struct iovec *parts, in
   if (strcmp(path, "-") == 0 || (exists && is_standard_output(&old))) {
     error = write_and_close(stdout, parts, count);
   } else if (!exists) {
-    error = replace_file(path, NULL, parts, count);
+    error = replace_file(path, nullptr, parts, count);
   } else if (S_ISREG(old.st_mode)) {
-    char *target = realpath(path, NULL); // A symbolic link stays a link.
+    char *target = realpath(path, nullptr); // A symbolic link stays a link.
     error = target && access(target, W_OK) == 0 ? replace_file(target, &old, parts, count) : errno;
     free(target);
   } else {
@@ -127,7 +127,7 @@ char *kiln_cache_path(const char *name) {
   const char *cache = getenv("XDG_CACHE_HOME"), *home = getenv("HOME");
   bool has_cache = cache && cache[0] == '/';
   if (!has_cache && !home)
-    return NULL;
+    return nullptr;
   char *path = has_cache ? kiln_format("%s/kiln/%s", cache, name)
                          : kiln_format("%s/.cache/kiln/%s", home, name);
   for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {

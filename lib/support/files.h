@@ -4,7 +4,6 @@
 
 #include "kiln/status.h"
 
-#include <stdbool.h>
 #include <stddef.h>
 #include <sys/uio.h>
 
@@ -22,7 +21,7 @@ bool kiln_write_at(int file, const void *data, size_t size, size_t place);
 // Removes the temporary file of a write in progress. For a signal handler that ends the process.
 void kiln_file_abandon_write(void);
 
-// Creates the path of `name` in Kiln's cache folder, making the folder. NULL if there is none.
+// Creates the path of `name` in Kiln's cache folder, making the folder. Null if there is none.
 char *kiln_cache_path(const char *name);
 
 #endif

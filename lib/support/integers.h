@@ -2,7 +2,6 @@
 #ifndef KILN_SUPPORT_INTEGERS_H
 #define KILN_SUPPORT_INTEGERS_H
 
-#include <stdbool.h>
 #include <stdint.h>
 
 static inline int64_t kiln_min(int64_t a, int64_t b) {

@@ -17,12 +17,12 @@ static int compare_keys(const void *left, const void *right) {
 
 static Entry *find_entry(const KilnMap *map, const void *key) {
   Entry **node = tfind(&(Entry){(uintptr_t)key}, &map->tree, compare_keys);
-  return node ? *node : NULL;
+  return node ? *node : nullptr;
 }
 
 void *kiln_map_get(const KilnMap *map, const void *key) {
   Entry *entry = find_entry(map, key);
-  return entry ? entry->value : NULL;
+  return entry ? entry->value : nullptr;
 }
 
 void kiln_map_set(KilnMap *map, const void *key, const void *value) {
@@ -44,7 +44,7 @@ void kiln_map_remove(KilnMap *map, const void *key) {
 }
 
 void *kiln_map_any(const KilnMap *map) {
-  return map->tree ? (*(Entry **)map->tree)->value : NULL;
+  return map->tree ? (*(Entry **)map->tree)->value : nullptr;
 }
 
 void kiln_map_clear(KilnMap *map, void (*destroy)(void *value)) {

@@ -76,7 +76,7 @@ KilnStatus kiln_matmul_check(const KilnMatmul *matmul) {
 KilnStatus kiln_matmul_data_create(const KilnMatmul *matmul, uint64_t seed,
                                    KilnMatmulData *out_data) {
   KILN_REFUSE_NULL(out_data);
-  *out_data = (KilnMatmulData){0};
+  *out_data = (KilnMatmulData){};
   KILN_TRY(kiln_matmul_check(matmul));
   *out_data = (KilnMatmulData){*matmul, .array_count = 3 + matmul->bias_relu,
                                .reference = KILN_NEW(struct KilnMatmulReference, 1)};
@@ -107,7 +107,7 @@ void kiln_matmul_data_destroy(KilnMatmulData *data) {
     free(data->reference->row_totals);
   }
   free(data->reference);
-  data->reference = NULL;
+  data->reference = nullptr;
 }
 
 void kiln_matmul_data_reset(KilnMatmulData *data) {
@@ -165,7 +165,7 @@ static double allowed_error(const Checker *checker, double value, double magnitu
 
 static void check_element(Checker *checker, int64_t batch, int64_t row, int64_t column) {
   const KilnMatmul *matmul = &checker->data->matmul;
-  Sum wanted = matmul->accumulate ? element_at(checker->first_c, batch, row, column) : (Sum){0};
+  Sum wanted = matmul->accumulate ? element_at(checker->first_c, batch, row, column) : (Sum){};
   for (int64_t k = 0; k < matmul->k; k++)
     add_product(&wanted, element_at(checker->a, batch, row, k),
                 element_at(checker->b, batch, k, column));
@@ -201,12 +201,12 @@ static KilnStatus compute_row_totals(const Checker *checker) {
   reference->weights = calloc((size_t)matmul->n, sizeof(int32_t));
   reference->row_totals = weighted_b && reference->weights
                               ? calloc((size_t)(checker->batches * matmul->m), sizeof(Sum))
-                              : NULL;
+                              : nullptr;
   for (int64_t column = 0; reference->row_totals && column < matmul->n; column++)
     reference->weights[column] = (int32_t)kiln_random(&reference->random) | 1;
   for (int64_t batch = 0; reference->row_totals && batch < checker->batches; batch++) {
     for (int64_t k = 0; k < matmul->k; k++) {
-      weighted_b[k] = (Sum){0};
+      weighted_b[k] = (Sum){};
       for (int64_t column = 0; column < matmul->n; column++)
         add_product(&weighted_b[k], element_at(checker->b, batch, k, column),
                     weight_of(checker, column));
@@ -228,7 +228,7 @@ static KilnStatus compute_row_totals(const Checker *checker) {
 // linear, which leaves only the search for poison.
 static bool row_looks_right(const Checker *checker, int64_t batch, int64_t row) {
   const KilnMatmul *matmul = &checker->data->matmul;
-  Sum found = {0}, wanted = checker->data->reference->row_totals[batch * matmul->m + row];
+  Sum found = {}, wanted = checker->data->reference->row_totals[batch * matmul->m + row];
   bool poisoned = false;
   for (int64_t column = 0; column < matmul->n; column++) {
     Sum value = element_at(checker->c, batch, row, column);

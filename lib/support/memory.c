@@ -15,8 +15,8 @@ void *kiln_allocate(size_t count, size_t size) {
 }
 
 char *kiln_format_list(const char *format, va_list arguments) {
-  char *text = NULL;
-  return checked(vasprintf(&text, format, arguments) < 0 ? NULL : text);
+  char *text = nullptr;
+  return checked(vasprintf(&text, format, arguments) < 0 ? nullptr : text);
 }
 
 char *kiln_format(const char *format, ...) {
@@ -35,10 +35,10 @@ void *kiln_grow(void *items, size_t count, size_t *capacity, size_t item_size) {
 }
 
 FILE *kiln_text_open(KilnText *text) {
-  *text = (KilnText){0};
+  *text = (KilnText){};
   return text->file = checked(open_memstream(&text->data, &text->size));
 }
 
 char *kiln_text_close(KilnText *text) {
-  return checked(fclose(text->file) == 0 ? text->data : NULL);
+  return checked(fclose(text->file) == 0 ? text->data : nullptr);
 }

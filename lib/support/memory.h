@@ -22,20 +22,20 @@ char *kiln_format_list(const char *format, va_list arguments) __attribute__((ret
 // A growable array. Zero it to start, and free `items` to end.
 #define KILN_LIST(type)                                                                            \
   struct {                                                                                         \
-    __typeof__(type) *items;                                                                       \
+    typeof(type) *items;                                                                           \
     size_t count, capacity;                                                                        \
   }
 
 #define KILN_APPEND(list, ...)                                                                     \
   ((list).items = kiln_grow((list).items, (list).count, &(list).capacity,                          \
-                            sizeof(__typeof__((list).items[0])[1])),                               \
+                            sizeof(typeof((list).items[0])[1])),                                   \
    (list).items[(list).count] = (__VA_ARGS__), (void)(list).count++)
 void *kiln_grow(void *items, size_t count, size_t *capacity, size_t item_size)
     __attribute__((returns_nonnull));
 
 // Loops with `item` pointing at each element of a list.
 #define KILN_EACH(item, list)                                                                      \
-  for (__typeof__((list).items + 0)(item) = (list).items;                                          \
+  for (typeof((list).items + 0)(item) = (list).items;                                              \
        (item) && (item) < (list).items + (list).count; (item)++)
 
 #endif

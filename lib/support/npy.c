@@ -7,7 +7,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
-_Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are written as '<'");
+static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "files are written as '<'");
 
 static const char magic[] = "\x93NUMPY";
 enum { MAGIC_BYTES = sizeof magic - 1, MAX_HEADER_BYTES = 65535, DATA_ALIGNMENT = 64 };
@@ -38,13 +38,13 @@ static bool take(char **cursor, const char *token) {
   return found;
 }
 
-// Ends a quoted string in place and lends it. NULL if none comes next.
+// Ends a quoted string in place and lends it. Null if none comes next.
 static const char *take_string(char **cursor) {
   if (!take(cursor, "'") && !take(cursor, "\""))
-    return NULL;
+    return nullptr;
   char *start = *cursor, *end = strchr(start, start[-1]);
   if (!end)
-    return NULL;
+    return nullptr;
   *end = '\0';
   *cursor = end + 1;
   return start;
@@ -99,7 +99,7 @@ static KilnStatus parse_dictionary(char *cursor, KilnStoredArray *out_stored) {
     bool seen;
   } fields[] = {
       {"descr", parse_description}, {"fortran_order", parse_order}, {"shape", parse_shape}};
-  *out_stored = (KilnStoredArray){0};
+  *out_stored = (KilnStoredArray){};
   if (!take(&cursor, "{"))
     return malformed(cursor);
   for (; !take(&cursor, "}"); take(&cursor, ",")) {

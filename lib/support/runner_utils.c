@@ -154,16 +154,16 @@ static void device_view_ciface(Descriptor1d *out_view, const Descriptor1d *memre
 #define ITEM_UTILITIES(T, element, form)                                                           \
   {"printMemref" #T, print_unranked_##T, print_ciface_##T},                                        \
       {"printMemrefShape" #T, print_shape, print_shape_ciface},                                    \
-      {"printMemref0d" #T, NULL, print_0d_##T}, {"printMemref1d" #T, NULL, print_1d_##T},          \
-      {"printMemref2d" #T, NULL, print_2d_##T}, {"printMemref3d" #T, NULL, print_3d_##T},          \
-      {"printMemref4d" #T, NULL, print_4d_##T},                                                    \
+      {"printMemref0d" #T, nullptr, print_0d_##T}, {"printMemref1d" #T, nullptr, print_1d_##T},    \
+      {"printMemref2d" #T, nullptr, print_2d_##T}, {"printMemref3d" #T, nullptr, print_3d_##T},    \
+      {"printMemref4d" #T, nullptr, print_4d_##T},                                                 \
       {"verifyMemRef" #T, verify_##T, verify_ciface_##T},
 
 // Only memrefs travel differently under `llvm.emit_c_interface`; other functions serve both ways.
 static const struct {
   const char *name;
   void *plain, *ciface;
-} utilities[] = {{"printMemrefVector4x4xf32", NULL, print_vector_memref},
+} utilities[] = {{"printMemrefVector4x4xf32", nullptr, print_vector_memref},
                  {"printI64", print_i64, print_i64},
                  {"printU64", print_u64, print_u64},
                  {"printF16", print_f16, print_f16},
@@ -190,5 +190,5 @@ void *kiln_runner_util_lookup(const char *symbol) {
   for (size_t i = 0; i < KILN_COUNT(utilities); i++)
     if (strcmp(name, utilities[i].name) == 0)
       return is_ciface ? utilities[i].ciface : utilities[i].plain;
-  return NULL;
+  return nullptr;
 }

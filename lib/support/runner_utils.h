@@ -4,7 +4,7 @@
 #define KILN_SUPPORT_RUNNER_UTILS_H
 
 // The address of the function that compiled code knows as `symbol`, such as "printMemrefF32" or
-// "_mlir_ciface_printMemrefF32". NULL if there is none.
+// "_mlir_ciface_printMemrefF32". Null if there is none.
 void *kiln_runner_util_lookup(const char *symbol);
 
 #endif

@@ -150,7 +150,7 @@ static Rename find_rename(KilnToken name, bool after_results, bool before_operan
                         [BEFORE_OPERANDS] = dialect || before_operands,
                         [ANYWHERE] = *name.text == '@' || memchr(name.text, '.', name.length)};
   for (size_t i = 0; i < KILN_COUNT(renames); i++) {
-    const char *entry = is_in_place[renames[i].place] ? renames[i].names : NULL;
+    const char *entry = is_in_place[renames[i].place] ? renames[i].names : nullptr;
     for (; entry; entry = strchr(entry, ' ')) {
       entry += *entry == ' ';
       size_t length = strcspn(entry, "= ");
@@ -159,7 +159,7 @@ static Rename find_rename(KilnToken name, bool after_results, bool before_operan
                         entry[length] == '=' ? entry + length + 1 : entry};
     }
   }
-  return (Rename){0};
+  return (Rename){};
 }
 
 // Prints the tokens with today's names. If none changes, prints nothing and returns false.
@@ -187,15 +187,15 @@ static bool rename_tokens(const KilnToken *tokens, FILE *out) {
 
 typedef struct {
   char *text;
-  KilnToken *tokens; // NULL once memory has run out.
+  KilnToken *tokens; // Null once memory has run out.
   bool changed;
 } Source;
 
-// Applies a rewrite, or the renames for NULL.
+// Applies a rewrite, or the renames for null.
 static void apply(Source *source, const KilnRewrite *rewrite) {
-  char *text = NULL;
+  char *text = nullptr;
   size_t size;
-  FILE *out = source->tokens ? open_memstream(&text, &size) : NULL;
+  FILE *out = source->tokens ? open_memstream(&text, &size) : nullptr;
   bool changed = out && (rewrite ? kiln_rewrite_tokens(rewrite, source->tokens, out)
                                  : rename_tokens(source->tokens, out));
   bool failed = !out || ferror(out);
@@ -206,15 +206,15 @@ static void apply(Source *source, const KilnRewrite *rewrite) {
   }
   free(source->text);
   free(source->tokens);
-  *source = (Source){text, failed ? NULL : kiln_tokenize(text), true};
+  *source = (Source){text, failed ? nullptr : kiln_tokenize(text), true};
 }
 
 char *kiln_upgrade_syntax(const char *text, size_t size) {
   if (memchr(text, '\0', size)) // Bytecode, or not MLIR at all.
-    return NULL;
+    return nullptr;
   Source source = {strndup(text, size)};
-  source.tokens = source.text ? kiln_tokenize(source.text) : NULL;
-  apply(&source, NULL);
+  source.tokens = source.text ? kiln_tokenize(source.text) : nullptr;
+  apply(&source, nullptr);
   for (size_t i = 0; i < KILN_COUNT(rewrites); i++)
     apply(&source, &rewrites[i]);
   if (source.changed)
@@ -224,5 +224,5 @@ char *kiln_upgrade_syntax(const char *text, size_t size) {
   if (is_upgraded)
     return source.text;
   free(source.text);
-  return NULL;
+  return nullptr;
 }

@@ -5,7 +5,7 @@
 #include <stddef.h>
 
 // Creates `text` in today's syntax for the caller to free, with each operation and comment on the
-// line where it was. NULL if no rule applies, or if memory runs out.
+// line where it was. Null if no rule applies, or if memory runs out.
 char *kiln_upgrade_syntax(const char *text, size_t size);
 
 #endif

@@ -35,24 +35,24 @@ static const KilnToken *skip_term(const KilnToken *token) {
   return (token->closer ? token->closer : token) + 1;
 }
 
-// Returns the token after what one word of a pattern matches, or NULL.
+// Returns the token after what one word of a pattern matches, or null.
 static const KilnToken *match_word(Rewriter *rewriter, const char *word, const KilnToken *token) {
   if (*word == '!')
-    return is_one_of(token, word + 1) ? NULL : token;
+    return is_one_of(token, word + 1) ? nullptr : token;
   if (token->length == 0)
-    return NULL;
+    return nullptr;
   size_t length = strcspn(word, " ");
   const KilnToken *end = token + 1;
   char name = word[1];
   if (*word == '$' && isupper(name)) {
-    end = token->opener ? token->opener->closer : NULL;
+    end = token->opener ? token->opener->closer : nullptr;
   } else if (*word == '$') {
     end = skip_term(token);
   } else if (length == 2U + (*word == '"') && strchr("%@\"#", *word)) {
     if (*word == '#' ? !isdigit((unsigned char)*token->text) : *token->text != *word)
-      return NULL;
+      return nullptr;
   } else if (!is_one_of(token, word)) {
-    return NULL;
+    return nullptr;
   } else if (memchr(word, '|', length)) {
     name = '_';
   } else {
@@ -71,7 +71,7 @@ static bool is_within(const Rewriter *rewriter, const KilnToken *opener, const c
 static const KilnToken *match(Rewriter *rewriter, const KilnRewrite *rewrite,
                               const KilnToken *token) {
   if (rewrite->within && !is_within(rewriter, token->opener, rewrite->within))
-    return NULL;
+    return nullptr;
   for (const char *word = rewrite->pattern; token && word; word = strchr(word, ' ')) {
     word += *word == ' ';
     token = match_word(rewriter, word, token);
@@ -155,7 +155,7 @@ static void write_unique(Rewriter *rewriter, const Range *anchor) {
 
 // 4x8xf32 -> f32
 static void write_element(Rewriter *rewriter, const Range *shape) {
-  write_string(rewriter, drop_sizes(*shape, SIZE_MAX, (Shape){0}));
+  write_string(rewriter, drop_sizes(*shape, SIZE_MAX, (Shape){}));
 }
 
 // 4x8xf32 and the indices 1 -> vector<8xf32>; with the indices 1, 2 -> f32

@@ -56,7 +56,7 @@ KilnToken *kiln_tokenize(const char *text) {
   size_t count = 1;
   for (const char *rest = skip_gap(text); *rest; rest = skip_gap(skip_token(rest)))
     count++;
-  KilnToken *tokens = calloc(count, sizeof *tokens), *opener = NULL;
+  KilnToken *tokens = calloc(count, sizeof *tokens), *opener = nullptr;
   for (KilnToken *token = tokens; tokens && token < tokens + count; token++) {
     const char *start = skip_gap(text), *end = skip_token(start);
     *token = (KilnToken){text, start, (size_t)(end - start), opener};

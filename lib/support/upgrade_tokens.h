@@ -3,18 +3,17 @@
 #ifndef KILN_SUPPORT_UPGRADE_TOKENS_H
 #define KILN_SUPPORT_UPGRADE_TOKENS_H
 
-#include <stdbool.h>
 #include <stddef.h>
 
 typedef struct KilnToken {
   const char *gap;  // The spaces and comments before the token, which end at `text`.
   const char *text; // Empty for the last token alone.
   size_t length;
-  struct KilnToken *opener;       // The bracket that this token is inside or closes; NULL if none.
-  const struct KilnToken *closer; // For an opening bracket, the one that closes it; NULL if none.
+  struct KilnToken *opener;       // The bracket that this token is inside or closes; null if none.
+  const struct KilnToken *closer; // For an opening bracket, the one that closes it; null if none.
 } KilnToken;
 
-// Creates the tokens of `text` for the caller to free. NULL if memory runs out.
+// Creates the tokens of `text` for the caller to free. Null if memory runs out.
 KilnToken *kiln_tokenize(const char *text);
 
 // Whether the token is the first `length` characters of `text`.

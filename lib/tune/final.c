@@ -98,7 +98,7 @@ static KilnStatus race(KilnContest *c, Final *final) {
 }
 
 static const Finalist *fastest(const KilnContest *c, const Final *final, bool with_rivals) {
-  const Finalist *best = NULL;
+  const Finalist *best = nullptr;
   for (const Finalist *f = final->all; f < final->all + final->count; f++)
     if (!f->reply.outcome && (with_rivals || !c->task->space.items[f->index].is_rival) &&
         (!best || f->reply.seconds < best->reply.seconds * (best->index ? 1 : 1 - NOISE)))
@@ -115,7 +115,7 @@ bool kiln_contest_has_hope(const KilnContest *c) {
 
 KilnStatus kiln_contest_crown(KilnContest *c) {
   Final final;
-  const Finalist *winner = NULL;
+  const Finalist *winner = nullptr;
   while (!winner && kiln_contest_has_hope(c)) {
     pick_finalists(c, &final);
     KILN_TRY(race(c, &final));

@@ -51,7 +51,7 @@ static KilnStatus fill(int file, const KilnTuneOptions *options, const KilnTask 
   KILN_TRY(append_text(file, header, task->source, &header->source));
   KILN_TRY(append_text(file, header, task->entry, &header->entry));
   KILN_TRY(append_text(file, header, options->schedule, &header->schedule));
-  KILN_TRY(append_list(file, header, task->is_schedule ? options->inputs : NULL, KILN_JOB_ARRAYS,
+  KILN_TRY(append_list(file, header, task->is_schedule ? options->inputs : nullptr, KILN_JOB_ARRAYS,
                        header->inputs));
   KILN_TRY(
       append_list(file, header, options->shared_libraries, KILN_JOB_LIBRARIES, header->libraries));
@@ -74,7 +74,7 @@ KilnStatus kiln_job_write(int file, const KilnTuneOptions *options, const KilnTa
 KilnStatus kiln_job_map(int file, KilnJob *out_job) {
   struct stat about;
   void *mapped = fstat(file, &about) == 0
-                     ? mmap(NULL, (size_t)about.st_size, PROT_READ, MAP_SHARED, file, 0)
+                     ? mmap(nullptr, (size_t)about.st_size, PROT_READ, MAP_SHARED, file, 0)
                      : MAP_FAILED;
   if (mapped == MAP_FAILED)
     return no_memory();
@@ -87,5 +87,5 @@ KilnStatus kiln_job_map(int file, KilnJob *out_job) {
 void kiln_job_unmap(KilnJob *job) {
   if (job->header)
     munmap((void *)job->header, job->size);
-  job->header = NULL;
+  job->header = nullptr;
 }

@@ -39,7 +39,7 @@ KilnStatus kiln_job_map(int file, KilnJob *out_job);
 void kiln_job_unmap(KilnJob *job);
 
 static inline const char *kiln_job_at(const KilnJob *job, size_t place) {
-  return place ? (const char *)job->header + place : NULL;
+  return place ? (const char *)job->header + place : nullptr;
 }
 
 // Adds bytes at `header->end`, on a page of their own, and gives their place.

@@ -48,7 +48,8 @@ static int move_up(int file) {
 
 KilnStatus kiln_pool_create(int size, bool shares_cores, KilnPool **out_pool) {
   Dl_info library;
-  const char *slash = dladdr(kiln_knobs[0].name, &library) ? strrchr(library.dli_fname, '/') : NULL;
+  const char *slash =
+      dladdr(kiln_knobs[0].name, &library) ? strrchr(library.dli_fname, '/') : nullptr;
   int job = move_up(memfd_create("kiln-job", MFD_CLOEXEC));
   if (job < 0)
     return cannot("share memory with the workers", errno);
@@ -135,7 +136,7 @@ static KilnStatus spawn(const KilnPool *pool, Slot *slot) {
   int error = theirs < 0 || log < 0
                   ? EMFILE
                   : posix_spawn(&slot->process, pool->program, &files, &attributes,
-                                (char *[]){pool->program, NULL}, environ);
+                                (char *[]){pool->program, nullptr}, environ);
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (theirs >= 0)
@@ -179,7 +180,7 @@ static KilnStatus begin(const KilnPool *pool, Slot *slot) {
 
 KilnStatus kiln_pool_start(KilnPool *pool, const KilnRequest *request, size_t ticket,
                            double timeout) {
-  Slot *chosen = NULL;
+  Slot *chosen = nullptr;
   for (Slot *slot = pool->slots; slot < pool->slots + pool->size; slot++)
     if (slot->state == IDLE && (!chosen || (slot->process && !chosen->process)))
       chosen = slot;
@@ -192,7 +193,7 @@ KilnStatus kiln_pool_start(KilnPool *pool, const KilnRequest *request, size_t ti
 }
 
 static void grant_device(KilnPool *pool) {
-  Slot *first = NULL;
+  Slot *first = nullptr;
   for (Slot *slot = pool->slots; slot < pool->slots + pool->size; slot++)
     if (slot->state == WAITING && (!first || slot->since < first->since))
       first = slot;
@@ -204,7 +205,7 @@ static void bury(Slot *slot, KilnReply *reply) {
   char said[256] = "";
   if (pread(slot->log, said, sizeof said - 1, 0) > 0)
     said[strcspn(said, "\n")] = '\0';
-  siginfo_t end = {0};
+  siginfo_t end = {};
   waitid(P_PID, (id_t)slot->process, &end, WEXITED | WNOWAIT);
   stop(slot);
   kiln_reply_fail(reply, KILN_OUTCOME_CRASH, "%s%s%s",
@@ -235,7 +236,7 @@ static bool attend(KilnPool *pool, Slot *slot, bool has_news) {
 }
 
 KilnStatus kiln_pool_wait(KilnPool *pool, KilnProgress *out_progress) {
-  *out_progress = (KilnProgress){0};
+  *out_progress = (KilnProgress){};
   grant_device(pool);
   struct pollfd *watched = KILN_NEW(struct pollfd, pool->size);
   for (int i = 0; i < pool->size; i++)

@@ -111,7 +111,7 @@ static KilnStatus draw_and_run(Drawing *drawing, KilnProgram *program) {
     return kiln_error("the function takes %d arguments, but more inputs were given", count);
   for (int i = 0; i < count; i++) {
     const char *input = kiln_job_at(drawing->job, drawing->header.inputs[i]);
-    KilnArray given = {0};
+    KilnArray given = {};
     KilnStatus status = input ? kiln_array_parse(input, &given) : KILN_OK;
     status = status ? status : draw_argument(drawing, i, &signature->arguments[i], &given);
     kiln_array_destroy(&given);
@@ -135,8 +135,8 @@ static KilnStatus compile_as_written(const KilnJob *job, KilnSession *session, K
 
 KilnStatus kiln_job_draw_data(int file, const KilnJob *job, KilnSession *session, uint64_t seed) {
   KilnCpu *cpu;
-  KilnProgram *program = NULL;
-  KILN_TRY(kiln_cpu_create(&(KilnCpuOptions){0}, &cpu));
+  KilnProgram *program = nullptr;
+  KILN_TRY(kiln_cpu_create(&(KilnCpuOptions){}, &cpu));
   Drawing *drawing = KILN_NEW(Drawing, 1);
   drawing->file = file;
   drawing->job = job;

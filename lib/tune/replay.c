@@ -82,8 +82,8 @@ KilnStatus kiln_tune_replay(KilnDatabase *database, int64_t workers,
                             void (*report)(void *user, const KilnReplay *replay), void *user) {
   KILN_REFUSE_NULL(database);
   KILN_REFUSE_NULL(report);
-  Recordings all = {0};
-  KilnStatus status = kiln_database_visit(database, false, (KilnTuningKey){0}, add_result, &all);
+  Recordings all = {};
+  KilnStatus status = kiln_database_visit(database, false, (KilnTuningKey){}, add_result, &all);
   KILN_EACH (recording, all) {
     if (!status) {
       KilnReplay result = replay(recording, workers > 0 ? (size_t)workers : 1);

@@ -31,7 +31,7 @@ void kiln_space_clear(KilnSpace *space) {
   KILN_EACH (candidate, *space)
     free(candidate->config);
   free(space->items);
-  *space = (KilnSpace){0};
+  *space = (KilnSpace){};
 }
 
 static KilnStatus too_large(void) {
@@ -67,7 +67,7 @@ static void append_once(Values *values, int64_t value) {
 static KilnStatus read_values(void *user, const char *name, char *list) {
   Grid *grid = user;
   const KilnKnob *knob;
-  KilnConfig config = {0};
+  KilnConfig config = {};
   KILN_TRY(kiln_knob_find(name, &knob));
   Values *values = &grid->values[knob - kiln_knobs];
   values->count = 0;
@@ -146,7 +146,7 @@ static bool lists_narrow(const Grid *grid) {
 }
 
 KilnStatus kiln_knobs_allow_narrow(const char *knobs, bool *out_narrow) {
-  Grid grid = {0};
+  Grid grid = {};
   KilnStatus status = open_grid(&grid, knobs);
   *out_narrow = lists_narrow(&grid);
   return close_grid(&grid, status);
@@ -195,7 +195,7 @@ static KilnStatus fill_for_vulkan(Grid *grid) {
   KILN_TRY(kiln_config_check_target(&grid->given, false));
   KILN_TRY(add_plan(grid, (KilnConfig){.narrow = lists_narrow(grid) ? KILN_YES : 0}));
   grid->refusal = add_plan(grid, grid->given);
-  walk(grid, kiln_knobs, (KilnConfig){0});
+  walk(grid, kiln_knobs, (KilnConfig){});
   if (is_full(grid))
     return too_large();
   KILN_EACH (candidate, *grid->space)
@@ -238,7 +238,7 @@ KilnStatus kiln_space_for_cpu(const KilnMatmul *matmul, const char *knobs, KilnS
   status = status ? status : kiln_config_check_target(&grid.given, true);
   kiln_space_add(space, kiln_format("%s", ""), !kiln_config_is_open(&grid.given));
   if (!status)
-    walk(&grid, kiln_knobs, (KilnConfig){0});
+    walk(&grid, kiln_knobs, (KilnConfig){});
   return close_grid(&grid, !status && is_full(&grid) ? too_large() : status);
 }
 

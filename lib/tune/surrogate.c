@@ -71,7 +71,7 @@ KilnSurrogate *kiln_surrogate_create(const KilnSpace *space, size_t capacity) {
                        KILN_NEW(double, count),
                        KILN_NEW(double, count),
                        KILN_NEW(double, count)};
-  Reader reader = {0};
+  Reader reader = {};
   double fallback = space->items->estimate > 0 ? space->items->estimate : 1;
   for (size_t i = 0; i < count; i++) {
     reader.features = &s->features[i];
@@ -110,7 +110,7 @@ static Row *row_of(KilnSurrogate *s, size_t index) {
     if (row->index == index)
       return row;
   if (s->rows.count == s->capacity)
-    return NULL;
+    return nullptr;
   KILN_APPEND(s->rows, (Row){index});
   return &s->rows.items[s->rows.count - 1];
 }

@@ -83,7 +83,7 @@ static KilnStatus call_with_inputs(KilnProgram *program, const char *const *inpu
   KilnStatus status = KILN_OK;
   for (int i = 0; i < count && !status; i++)
     status = kiln_status_add_context(kiln_array_parse(inputs[i], &arrays[i]), "input %d", i + 1);
-  status = status ? status : kiln_program_call(program, arrays, count, NULL);
+  status = status ? status : kiln_program_call(program, arrays, count, nullptr);
   for (int i = 0; i < count; i++)
     kiln_array_destroy(&arrays[i]);
   free(arrays);
@@ -115,10 +115,10 @@ static KilnStatus watch(Finder *finder, KilnProgram **out_program) {
   module->session->observer = finder;
   if (needs_sizes && (takes_nothing || (options->inputs && *options->inputs))) {
     KilnStatus status = kiln_program_create(module, out_program);
-    finder->module = status ? NULL : module;
+    finder->module = status ? nullptr : module;
     return status ? status
                   : call_with_inputs(*out_program,
-                                     options->inputs ? options->inputs : (const char *[]){NULL});
+                                     options->inputs ? options->inputs : (const char *[]){nullptr});
   }
   if (options->entry && !entry.ptr)
     return kiln_op_error(module->op, "there is no function @%s", options->entry);
@@ -136,7 +136,7 @@ static KilnStatus add_schedule(Finder *finder) {
   fputs(module->schedule_problem, kiln_text_open(&text));
   KilnStatus status = KILN_OK;
   for (const char *const *input = options->inputs; input && *input && !status; input++) {
-    KilnArray array = {0};
+    KilnArray array = {};
     status = kiln_array_parse(*input, &array);
     char *shape = kiln_array_describe(&array);
     fprintf(text.file, " %s", array.rank ? shape : *input);
@@ -155,7 +155,7 @@ static KilnStatus add_schedule(Finder *finder) {
 static KilnStatus note_platform(Finder *finder) {
   KilnTuningKey key;
   KILN_TRY(kiln_module_get_platform(finder->module, &key));
-  finder->tasks->platform = (KilnTuningKey){NULL, kiln_format("%s", key.device),
+  finder->tasks->platform = (KilnTuningKey){nullptr, kiln_format("%s", key.device),
                                             kiln_format("%s", key.driver), key.generator};
   finder->tasks->shares_cores =
       finder->options->on_cpu ||
@@ -180,15 +180,15 @@ static KilnStatus load(Finder *finder, KilnSession *session, KilnCpu *cpu) {
 }
 
 KilnStatus kiln_tasks_find(const KilnTuneOptions *options, KilnTasks *out_tasks) {
-  *out_tasks = (KilnTasks){0};
+  *out_tasks = (KilnTasks){};
   if (!options->matmul == !options->source)
     return kiln_error("the tuner takes either a matmul or a source");
-  KilnCpu *cpu = NULL;
+  KilnCpu *cpu = nullptr;
   if (options->on_cpu)
     KILN_TRY(
         kiln_cpu_create(&(KilnCpuOptions){options->cpu_features, (int)options->threads}, &cpu));
   KilnSession *session = kiln_session_create(options->device);
-  KilnProgram *program = NULL;
+  KilnProgram *program = nullptr;
   Finder finder = {options, options->knobs ? options->knobs : "", out_tasks};
   KilnStatus status = load(&finder, session, cpu);
   status = status ? status : note_platform(&finder);
@@ -215,5 +215,5 @@ void kiln_tasks_clear(KilnTasks *tasks) {
   free(tasks->list.items);
   free((char *)tasks->platform.device);
   free((char *)tasks->platform.driver);
-  *tasks = (KilnTasks){0};
+  *tasks = (KilnTasks){};
 }

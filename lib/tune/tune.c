@@ -160,7 +160,7 @@ static KilnStatus tune_all(KilnTuner *tuner) {
   KILN_TRY(kiln_strategy_parse(tuner->options->strategy, &tuner->strategy));
   KILN_TRY(kiln_tasks_find(tuner->options, &tuner->tasks));
   char *path = kiln_database_path(tuner->options->database);
-  tuner->stores = path != NULL;
+  tuner->stores = path != nullptr;
   if (path)
     kiln_tuner_check_database(tuner, kiln_database_open(path, true, &tuner->database));
   free(path);

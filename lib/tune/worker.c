@@ -64,7 +64,7 @@ static void drop_job(Worker *w) {
   if (w->copy)
     munmap(w->copy, w->job.size);
   kiln_job_unmap(&w->job);
-  w->copy = NULL;
+  w->copy = nullptr;
 }
 
 static KilnStatus open_job(Worker *w) {
@@ -107,7 +107,7 @@ static KilnStatus set_up(Worker *w, uint64_t seed) {
   else if (!w->cpu)
     KILN_TRY(kiln_cpu_create(
         &(KilnCpuOptions){kiln_job_at(&w->job, header->cpu_features), header->threads}, &w->cpu));
-  void *copy = mmap(NULL, w->job.size, PROT_READ | PROT_WRITE, MAP_PRIVATE, KILN_WORKER_JOB, 0);
+  void *copy = mmap(nullptr, w->job.size, PROT_READ | PROT_WRITE, MAP_PRIVATE, KILN_WORKER_JOB, 0);
   if (copy == MAP_FAILED)
     return kiln_error("out of host memory for the arguments");
   w->copy = copy;

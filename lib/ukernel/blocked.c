@@ -16,7 +16,7 @@ static int64_t chosen_or(int64_t chosen, int64_t most, int64_t otherwise) {
 
 static KilnCpuBlocks choose_blocks(const KilnProduct *product) {
   const KilnTile *tile = product->tile;
-  const KilnCpuBlocks chosen = product->blocks ? *product->blocks : (KilnCpuBlocks){0};
+  const KilnCpuBlocks chosen = product->blocks ? *product->blocks : (KilnCpuBlocks){};
   const int64_t scale = strip_scale(product), line = KILN_CACHE_LINE / tile->multiplied_bytes;
   // At this depth a scratch buffer still holds a panel, and a tile's left-hand rows.
   const int64_t deepest = tile->l2_bytes / 2 / kiln_max(tile->n0, KILN_STRIP_ROWS) /

@@ -26,7 +26,7 @@ static KilnStatus allocate_tiles(KilnPacking *packing, KilnArray *out_tiles) {
 }
 
 KilnStatus kiln_chain_create(KilnCpu *cpu, const KilnCpuMatmul *matmul, KilnChain **out_chain) {
-  *out_chain = NULL;
+  *out_chain = nullptr;
   KilnTileSizes tile;
   KILN_TRY(kiln_cpu_query_tile_sizes(cpu, matmul->type, &tile));
   const KilnMatmulTypeInfo *type = kiln_matmul_type_info(matmul->type);
@@ -79,7 +79,7 @@ KilnStatus kiln_chain_run(const KilnChain *chain, KilnChainSeconds *seconds) {
     double start = seconds ? kiln_now() : 0;
     for (int i = 0; i < (chain->mmt4d.accumulate ? OPERANDS : RESULT); i++) {
       KilnPacking packing = packing_in_batch(chain, i, index);
-      KILN_TRY(kiln_cpu_pack(&packing, NULL));
+      KILN_TRY(kiln_cpu_pack(&packing, nullptr));
     }
     double packed = seconds ? kiln_now() : 0;
     KILN_TRY(kiln_cpu_mmt4d(chain->cpu, &chain->mmt4d));

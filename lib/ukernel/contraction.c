@@ -25,7 +25,7 @@ static bool has_role(const KilnCpuLoop *loop, Role role) {
 
 // Takes out the longest loop that can play a role, or makes up one of extent 1.
 static KilnCpuLoop take_loop(Plan *plan, Role role) {
-  KilnCpuLoop *longest = NULL;
+  KilnCpuLoop *longest = nullptr;
   for (KilnCpuLoop *loop = plan->loops; loop < plan->loops + plan->count; loop++)
     if (has_role(loop, role) && (!longest || loop->extent > longest->extent))
       longest = loop;
@@ -66,9 +66,9 @@ static void plan_matmul(Plan *plan) {
       .m = m.extent,
       .n = n.extent,
       .k = k.extent,
-      .lhs = {NULL, m.strides[LHS], k.strides[LHS], batch.strides[LHS]},
-      .rhs = {NULL, k.strides[RHS], n.strides[RHS], batch.strides[RHS]},
-      .result = {NULL, m.strides[RESULT], n.strides[RESULT], batch.strides[RESULT]}};
+      .lhs = {nullptr, m.strides[LHS], k.strides[LHS], batch.strides[LHS]},
+      .rhs = {nullptr, k.strides[RHS], n.strides[RHS], batch.strides[RHS]},
+      .result = {nullptr, m.strides[RESULT], n.strides[RESULT], batch.strides[RESULT]}};
 }
 
 // Succeeds if the last six loops are those of an mmt4d on dense tiles.
@@ -176,7 +176,7 @@ KilnStatus kiln_cpu_contract(KilnCpu *cpu, const KilnCpuContraction *contraction
     plan.loops[plan.count++] = (KilnCpuLoop){.reduces = true};
 
   char *data[] = {contraction->data[LHS], contraction->data[RHS], contraction->data[RESULT]};
-  char *copies[RESULT] = {0};
+  char *copies[RESULT] = {};
   KilnStatus status = KILN_OK;
   for (int i = LHS; cpu && has_terms && !status && i < RESULT; i++)
     status = snapshot(&plan, data, i, &copies[i]);

@@ -71,7 +71,7 @@ static int64_t clamp(int64_t value, int64_t low, int64_t high) {
 KilnStatus kiln_cpu_create(const KilnCpuOptions *options, KilnCpu **out_cpu) {
   KILN_REFUSE_NULL(options);
   KILN_REFUSE_NULL(out_cpu);
-  *out_cpu = NULL;
+  *out_cpu = nullptr;
   if (options->threads < 0 || options->threads > KILN_CPU_MAX_THREADS)
     return kiln_error("the thread count must be from 0 to %d", KILN_CPU_MAX_THREADS);
   if (options->l1_bytes < 0 || options->l2_bytes < 0)
@@ -123,7 +123,7 @@ KilnStatus kiln_cpu_query_tile_sizes(const KilnCpu *cpu, KilnMatmulType type,
 }
 
 const char *kiln_cpu_tile_name(const KilnCpu *cpu, KilnMatmulType type) {
-  return (unsigned)type < KILN_MATMUL_TYPE_COUNT ? cpu->tiles[type].name : NULL;
+  return (unsigned)type < KILN_MATMUL_TYPE_COUNT ? cpu->tiles[type].name : nullptr;
 }
 
 int64_t kiln_even_block(int64_t size, int64_t limit, int64_t unit) {

@@ -61,7 +61,7 @@ static const KilnFeatureSet sets[] = {
 };
 
 const char *kiln_cpu_feature_set(int index) {
-  return index >= 0 && index < (int)KILN_COUNT(sets) ? sets[index].name : NULL;
+  return index >= 0 && index < (int)KILN_COUNT(sets) ? sets[index].name : nullptr;
 }
 
 KilnStatus kiln_feature_set_find(const char *name, const KilnFeatureSet **out_set) {
@@ -98,7 +98,8 @@ static int64_t cache_bytes_from_kernel(int level) {
   if (!file)
     return 0;
   char kibibytes[32];
-  int64_t bytes = fgets(kibibytes, sizeof kibibytes, file) ? strtol(kibibytes, NULL, 10) * 1024 : 0;
+  int64_t bytes =
+      fgets(kibibytes, sizeof kibibytes, file) ? strtol(kibibytes, nullptr, 10) * 1024 : 0;
   fclose(file);
   return bytes;
 }

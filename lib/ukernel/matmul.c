@@ -28,7 +28,7 @@ static KilnStatus check_packed_rhs(const KilnTile *tile, const KilnCpuMatmul *ma
 }
 
 static KilnStatus clear_result(const KilnTile *tile, const KilnCpuMatmul *matmul) {
-  static const char zero[KILN_LANE_BYTES] = {0};
+  static const char zero[KILN_LANE_BYTES] = {};
   KilnView result = kiln_view_of(&matmul->result, tile->result_bytes);
   kiln_copy_strided(
       zero, result.data, tile->result_bytes,

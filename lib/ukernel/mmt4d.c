@@ -189,7 +189,7 @@ static KilnStatus multiply_unpacked(KilnCpu *cpu, const KilnMmt4d *mmt4d, Range 
   }
   if (is_narrow)
     tile->kernels->narrow_to_f16(buffers.sums, count, buffers.narrow_sums);
-  return kiln_cpu_pack(&result, NULL);
+  return kiln_cpu_pack(&result, nullptr);
 }
 
 static KilnStatus multiply_foreign_tiles(KilnCpu *cpu, const KilnMmt4d *mmt4d) {

@@ -78,7 +78,7 @@ static void copy_region(const KilnPacking *packing, const Dimension dimensions[2
 
 // Packs if there is a `padding`, and otherwise unpacks.
 static KilnStatus copy_regions(const KilnPacking *packing, const char *padding) {
-  Dimension dimensions[2] = {{0}};
+  Dimension dimensions[2] = {};
   KILN_TRY(describe(packing, dimensions));
   if (packing->rows == 0 || packing->columns == 0)
     return KILN_OK;
@@ -86,8 +86,8 @@ static KilnStatus copy_regions(const KilnPacking *packing, const char *padding) 
     for (SpanKind columns = WHOLE_TILES; columns <= OVERHANG; columns++) {
       bool outside = rows == OVERHANG || columns == OVERHANG;
       if (padding || !outside)
-        copy_region(packing, dimensions, (SpanKind[]){rows, columns}, padding != NULL,
-                    outside ? padding : NULL);
+        copy_region(packing, dimensions, (SpanKind[]){rows, columns}, padding != nullptr,
+                    outside ? padding : nullptr);
     }
   return KILN_OK;
 }
@@ -100,5 +100,5 @@ KilnStatus kiln_cpu_pack(const KilnPacking *packing, const void *padding) {
 
 KilnStatus kiln_cpu_unpack(const KilnPacking *packing) {
   KILN_REFUSE_NULL(packing);
-  return copy_regions(packing, NULL);
+  return copy_regions(packing, nullptr);
 }

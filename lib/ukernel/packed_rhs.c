@@ -8,7 +8,7 @@ KilnStatus kiln_packed_rhs_create(KilnCpu *cpu, KilnMatmulType type, int64_t k, 
   KILN_REFUSE_NULL(cpu);
   KILN_REFUSE_NULL(rhs);
   KILN_REFUSE_NULL(out_packed);
-  *out_packed = NULL;
+  *out_packed = nullptr;
   KILN_TRY(kiln_check_type(type));
   if (k < 0 || n < 0)
     return kiln_error("a matrix size is negative");

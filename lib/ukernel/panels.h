@@ -100,7 +100,7 @@ KILN_INLINE bool kiln_rhs_is_interleaved(const KilnProduct *product) {
 KILN_INLINE void kiln_use_unpacked_rhs(const KilnTile *tile, KilnView source, int64_t columns,
                                        int64_t prefetch, KilnPanelProduct *panel) {
   panel->columns = columns;
-  panel->excess = NULL;
+  panel->excess = nullptr;
   panel->rhs = source.data;
   panel->rhs_step_stride = source.row_stride;
   panel->rhs_prefetch = prefetch;

@@ -22,7 +22,7 @@ typedef struct {
   const KilnPackedRhs *packed; // If set, it replaces `rhs` from `packed_column` on.
   int64_t packed_column;
   bool accumulate;
-  const KilnCpuBlocks *blocks; // NULL unless the caller chose some.
+  const KilnCpuBlocks *blocks; // Null unless the caller chose some.
 } KilnProduct;
 
 // The part of a product that makes `m` x `n` of the result. `column` begins a panel.

@@ -100,7 +100,7 @@ static void stream_packed(const KilnProduct *product) {
   for (int64_t j = 0; j < product->n; j += width)
     for (int64_t k = 0; k < product->k; k += full_depth) {
       int64_t end = kiln_min(j + width, product->n), depth = kiln_min(product->k - k, full_depth);
-      KilnPrefetch next = {0};
+      KilnPrefetch next = {};
       if (rhs_exceeds(product, DISTANT_RATIO / 2))
         next = (KilnPrefetch){.row = kiln_view_at(product->rhs, k + depth, j).data,
                               .stride = product->rhs.row_stride,
@@ -141,7 +141,7 @@ static void stream_fused(const KilnProduct *product) {
     }
     if (whole_steps < product->k)
       multiply_slab(product, j, j + columns, whole_steps, product->k - whole_steps,
-                    (KilnPrefetch){0});
+                    (KilnPrefetch){});
   }
 }
 

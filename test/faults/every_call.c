@@ -14,7 +14,7 @@ typedef struct {
 } Run;
 
 static KilnStatus launch_once(Run *run, spv_binary spirv) {
-  KILN_TRY(kiln_device_create(NULL, &run->device));
+  KILN_TRY(kiln_device_create(nullptr, &run->device));
   KILN_TRY(kiln_device_set_timing(run->device, KILN_TIMING_EACH));
   KilnKernelSource source = {spirv->code, 4 * spirv->wordCount, "main", .binding_count = 2};
   KILN_TRY(kiln_kernel_create(run->device, &source, &run->kernel));
@@ -35,11 +35,11 @@ UNIT_TEST(a_failed_call_is_reported_or_does_no_harm) {
     setenv("FAULT", fault, 1);
     unsetenv("FAULT_STRUCK");
     free(fault);
-    Run run = {0};
+    Run run = {};
     KilnStatus status = launch_once(&run, spirv);
     for (int i = 0; !status && i < COUNT; i++)
       assert_int_equal(run.data[i], i + 1);
-    reported += status != NULL;
+    reported += status != nullptr;
     if (status)
       assert_error(status, "out of device memory");
     kiln_buffer_destroy(run.buffer);
@@ -52,5 +52,5 @@ UNIT_TEST(a_failed_call_is_reported_or_does_no_harm) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(a_failed_call_is_reported_or_does_no_harm)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

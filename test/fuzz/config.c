@@ -4,7 +4,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   char *text = text_of(data, size);
-  KilnConfig config = {0}, again = {0};
+  KilnConfig config = {}, again = {};
   if (succeeded(kiln_config_parse(text, &config))) {
     for (const KilnKnob *knob = kiln_knobs; knob->name; knob++)
       require((uint64_t)*kiln_knob_value(knob, &config) <= (uint64_t)knob->limit,

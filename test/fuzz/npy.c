@@ -10,7 +10,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   require(write(file, data, size) == (ssize_t)size, "the harness can write its file");
   char *path = kiln_format("/proc/self/fd/%d", file);
   KilnArray array;
-  if (succeeded(kiln_array_load(path, NULL, &array)))
+  if (succeeded(kiln_array_load(path, nullptr, &array)))
     check_and_destroy(&array);
   free(path);
   close(file);

@@ -3,12 +3,11 @@
 #include "harness.h"
 #include "loops/mapping.h"
 
-static KilnStatus stop(const KilnPassCall *call) {
-  (void)call;
+static KilnStatus stop(const KilnPassCall *) {
   return kiln_error("stopped");
 }
 
-static const KilnPass passes[] = {{"stop", "", stop}, {"kiln-pass", "", stop, "a size"}, {0}};
+static const KilnPass passes[] = {{"stop", "", stop}, {"kiln-pass", "", stop, "a size"}, {}};
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   static KilnIr *ir;
@@ -23,7 +22,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   require(!ir->errors, "no error is left for the next caller");
   int64_t sizes[3];
   int count;
-  KilnPassCall call = {&(KilnPassEnvironment){0}, .options = text};
+  KilnPassCall call = {&(KilnPassEnvironment){}, .options = text};
   succeeded(kiln_read_numbers(&call, "size", KILN_COUNT(sizes), 1, 1024, sizes, &count));
   free(pipeline);
   free(text);

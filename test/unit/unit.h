@@ -27,6 +27,6 @@ static inline void assert_error(KilnStatus status, const char *text) {
   kiln_status_destroy(status);
 }
 
-#define UNIT_TEST(name) static void name(void **state __attribute__((unused)))
+#define UNIT_TEST(name) static void name(void **)
 
 #endif

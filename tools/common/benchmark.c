@@ -28,7 +28,7 @@ static KilnStatus time_calls(KilnProgram *program, const KilnArray *arguments, i
   for (*out_calls = 0;
        *out_calls < MAX_CALLS && (*out_calls < 3 || kiln_now() - start < BUDGET_SECONDS);) {
     double before = kiln_now();
-    KILN_TRY(kiln_program_call(program, arguments, count, NULL));
+    KILN_TRY(kiln_program_call(program, arguments, count, nullptr));
     samples[(*out_calls)++] = kiln_now() - before;
   }
   *out_seconds = kiln_median(samples, *out_calls);

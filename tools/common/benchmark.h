@@ -5,7 +5,7 @@
 #include "kiln/program.h"
 
 // Prints the device time of a call's kernels, then each kernel's, the transfers' and the whole
-// call's. The session is NULL for a program on the CPU.
+// call's. The session is null for a program on the CPU.
 KilnStatus kiln_report_benchmark(KilnSession *session, KilnProgram *program,
                                  const KilnArray *arguments, int count, bool as_json);
 

@@ -4,7 +4,7 @@
 #include "support/memory.h"
 
 char *kiln_describe_cpu(const KilnCpu *cpu, KilnMatmulType type) {
-  KilnTileSizes tile = {0};
+  KilnTileSizes tile = {};
   kiln_status_destroy(kiln_cpu_query_tile_sizes(cpu, type, &tile));
   const char *name = kiln_cpu_tile_name(cpu, type);
   int threads = kiln_cpu_threads(cpu);
@@ -45,7 +45,7 @@ static KilnStatus run_chain(void *user) {
 KilnStatus kiln_chain_time(const KilnChain *chain, double budget_seconds, double *out_seconds,
                            KilnChainSeconds *out_shares) {
   // Reading the clock between stages would slow a small product, so the shares are a second run.
-  KilnChainSeconds stages = {0};
+  KilnChainSeconds stages = {};
   double unused;
   KILN_TRY(kiln_time_calls(run_chain, &(Run){chain}, budget_seconds / 2, out_seconds));
   KILN_TRY(kiln_time_calls(run_chain, &(Run){chain, &stages}, budget_seconds / 2, &unused));

@@ -23,7 +23,7 @@ static Expectations read_expectations(char *text) {
   regcomp(&pattern,
           "expected-(error|warning|remark|note) *(@([+-][0-9]+|above|below))? *[{][{](.*)[}][}]",
           REG_EXTENDED);
-  Expectations list = {0};
+  Expectations list = {};
   long number = 1, last_plain = 0;
   for (char *line = strsep(&text, "\n"); line; line = strsep(&text, "\n"), number++) {
     regmatch_t match[5];
@@ -34,7 +34,9 @@ static Expectations read_expectations(char *text) {
       continue;
     }
     const char *where = match[3].rm_so < 0 ? "0" : line + match[3].rm_so;
-    long target = *where == 'a' ? last_plain : *where == 'b' ? 0 : number + strtol(where, NULL, 10);
+    long target = *where == 'a'   ? last_plain
+                  : *where == 'b' ? 0
+                                  : number + strtol(where, nullptr, 10);
     KILN_APPEND(list, (Expectation){target, number, copy_match(line, match[1]),
                                     copy_match(line, match[4])});
   }

@@ -83,12 +83,12 @@ void kiln_parse_flags(const KilnTool *tool, int argc, char **argv) {
   struct option *options = KILN_NEW(struct option, count + 3);
   for (int i = 0; i < count; i++)
     options[i] = (struct option){tool->flags[i].name,
-                                 tool->flags[i].on ? optional_argument : required_argument, NULL,
+                                 tool->flags[i].on ? optional_argument : required_argument, nullptr,
                                  FIRST_FLAG + i};
-  options[count] = (struct option){"help", no_argument, NULL, FIRST_FLAG + count};
-  options[count + 1] = (struct option){"version", no_argument, NULL, FIRST_FLAG + count + 1};
+  options[count] = (struct option){"help", no_argument, nullptr, FIRST_FLAG + count};
+  options[count + 1] = (struct option){"version", no_argument, nullptr, FIRST_FLAG + count + 1};
   KilnStatus status = KILN_OK;
-  for (int code; !status && (code = getopt_long_only(argc, argv, "-:", options, NULL)) != -1;)
+  for (int code; !status && (code = getopt_long_only(argc, argv, "-:", options, nullptr)) != -1;)
     status = handle(tool, code, count, argv[optind - 1]);
   for (; !status && optind < argc; optind++)
     status = handle(tool, POSITIONAL, count, argv[optind]);
@@ -97,11 +97,11 @@ void kiln_parse_flags(const KilnTool *tool, int argc, char **argv) {
 }
 
 void kiln_split_words(KilnWords *words) {
-  KilnWords parts = {0};
+  KilnWords parts = {};
   KILN_EACH (word, *words)
-    for (char *part = strtok((char *)*word, ","); part; part = strtok(NULL, ","))
+    for (char *part = strtok((char *)*word, ","); part; part = strtok(nullptr, ","))
       KILN_APPEND(parts, part);
-  KILN_APPEND(parts, NULL);
+  KILN_APPEND(parts, nullptr);
   free(words->items);
   *words = parts;
 }

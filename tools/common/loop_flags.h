@@ -16,7 +16,7 @@ typedef struct {
   {"gpu-thread-dims", "N", "of --convert-loops-to-gpu (1)", .words = &(flags).thread_dims},        \
   {"gpu-num-workgroups", "X,Y,Z", "of --convert-loop-op-to-gpu", .words = &(flags).workgroups},    \
   {"gpu-workgroup-size", "X,Y,Z", "of --convert-loop-op-to-gpu", .words = &(flags).workgroup_size},\
-  {"assume-parallel", NULL, "let those two passes skip their proofs", .on = &(flags).assume_parallel}
+  {"assume-parallel", nullptr, "let those two passes skip their proofs", .on = &(flags).assume_parallel}
 // clang-format on
 
 // Lends the flags as KilnOptions' loop_options. A repeated flag adds to its list.

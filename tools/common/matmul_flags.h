@@ -11,13 +11,13 @@
   {"N", "COLUMNS", "columns of the result (256)", .number = &(matmul).n}, \
   {"K", "DEPTH", "length of each sum (256)", .number = &(matmul).k}, \
   {"batch", "COUNT", "products in a batch", .number = &(matmul).batch}, \
-  {"accumulate", NULL, "add to C instead of overwriting it", .on = &(matmul).accumulate}, \
-  {"transpose-a", NULL, "A is stored K x M", .on = &(matmul).transpose_a}, \
-  {"transpose-b", NULL, "B is stored N x K", .on = &(matmul).transpose_b}, \
-  {"transpose-c", NULL, "C is stored N x M", .on = &(matmul).transpose_c}, \
-  {"bias-relu", NULL, "then add a bias and apply a ReLU", .on = &(matmul).bias_relu}, \
-  {"dynamic", NULL, "give the module dynamic sizes", .on = &(matmul).dynamic}, \
-  {"narrow-accumulate", NULL, "let an f16 result be summed in f16", .on = &(narrow)}, \
+  {"accumulate", nullptr, "add to C instead of overwriting it", .on = &(matmul).accumulate}, \
+  {"transpose-a", nullptr, "A is stored K x M", .on = &(matmul).transpose_a}, \
+  {"transpose-b", nullptr, "B is stored N x K", .on = &(matmul).transpose_b}, \
+  {"transpose-c", nullptr, "C is stored N x M", .on = &(matmul).transpose_c}, \
+  {"bias-relu", nullptr, "then add a bias and apply a ReLU", .on = &(matmul).bias_relu}, \
+  {"dynamic", nullptr, "give the module dynamic sizes", .on = &(matmul).dynamic}, \
+  {"narrow-accumulate", nullptr, "let an f16 result be summed in f16", .on = &(narrow)}, \
   KILN_TARGET_FLAGS(target)
 // clang-format on
 

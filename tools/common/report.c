@@ -19,11 +19,11 @@ static void quote_source(const char *diagnostic, const KilnSource *source) {
   if (strncmp(diagnostic, source->name, length) != 0 || diagnostic[length] != ':')
     return;
   char *rest;
-  long line = strtol(diagnostic + length + 1, &rest, 10), column = strtol(rest + 1, NULL, 10);
+  long line = strtol(diagnostic + length + 1, &rest, 10), column = strtol(rest + 1, nullptr, 10);
   const char *text =
-      line > 0 ? source->text + kiln_byte_order_mark(source->text, source->size) : NULL;
+      line > 0 ? source->text + kiln_byte_order_mark(source->text, source->size) : nullptr;
   for (; text && line > 1; line--)
-    text = strchr(text, '\n') ? strchr(text, '\n') + 1 : NULL;
+    text = strchr(text, '\n') ? strchr(text, '\n') + 1 : nullptr;
   size_t width = text ? strcspn(text, "\r\n") : 0;
   if (width && width <= LONGEST_LINE && column >= 1 && (size_t)column <= width + 1)
     fprintf(stderr, "%.*s\n%*s\n", (int)width, text, (int)column, "^");

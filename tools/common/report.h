@@ -12,11 +12,11 @@ typedef struct {
   size_t size;
 } KilnSource;
 
-// Reads a file, or standard input for NULL or "-". Free its text.
+// Reads a file, or standard input for null or "-". Free its text.
 KilnStatus kiln_source_read(const char *path, KilnSource *out_source);
 
 // Prints and destroys an error, quoting the lines of `source` that it points at, and gives the
-// tool's exit status. A failure to write standard output is an error too. `source` may be NULL.
+// tool's exit status. A failure to write standard output is an error too. `source` may be null.
 int kiln_report(const char *tool, KilnStatus status, const KilnSource *source);
 
 // Prints the object on one line of standard output, and releases it.

@@ -47,7 +47,7 @@ static KilnStatus compare(const KilnResultFlags *flags, const KilnArray *result,
 }
 
 static KilnStatus deliver(const KilnResultFlags *flags, size_t index, const KilnArray *result) {
-  const char *output = index < flags->outputs.count ? flags->outputs.items[index] : NULL;
+  const char *output = index < flags->outputs.count ? flags->outputs.items[index] : nullptr;
   if (output && strcmp(output, "-") == 0)
     kiln_array_print(result, -1, stdout);
   else if (output && *output)

@@ -48,11 +48,11 @@ static void handle_crashes(void) {
   static char stack[1 << 16];
   struct sigaction old,
       action = {.sa_handler = end_on_crash, .sa_flags = SA_ONSTACK | SA_RESETHAND};
-  if (sigaction(SIGSEGV, NULL, &old) != 0 || old.sa_handler != SIG_DFL)
+  if (sigaction(SIGSEGV, nullptr, &old) != 0 || old.sa_handler != SIG_DFL)
     return;
-  sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, NULL);
+  sigaltstack(&(stack_t){.ss_sp = stack, .ss_size = sizeof stack}, nullptr);
   for (size_t i = 0; i < KILN_COUNT(crashes); i++)
-    sigaction(crashes[i], &action, NULL);
+    sigaction(crashes[i], &action, nullptr);
 }
 
 void kiln_handle_signals(const char *tool) {
@@ -66,9 +66,8 @@ void kiln_handle_signals(const char *tool) {
   signal(SIGXFSZ, SIG_IGN);
 }
 
-static void *wait_for_deadline(void *unused) {
-  (void)unused;
-  while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, NULL) != 0)
+static void *wait_for_deadline(void *) {
+  while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &deadline, nullptr) != 0)
     continue;
   begin_last_words();
   say("still running after ");
@@ -87,7 +86,7 @@ KilnStatus kiln_set_timeout(const char *seconds) {
   double at = kiln_now() + limit;
   deadline = (struct timespec){(time_t)at, (long)(1e9 * (at - (double)(time_t)at))};
   pthread_t watcher;
-  int error = pthread_create(&watcher, NULL, wait_for_deadline, NULL);
+  int error = pthread_create(&watcher, nullptr, wait_for_deadline, nullptr);
   if (error)
     return kiln_error("cannot start a thread for --timeout: %s", strerror(error));
   pthread_detach(watcher);

@@ -16,7 +16,7 @@ KilnStatus kiln_target_settle(KilnTargetFlags *flags) {
 }
 
 KilnStatus kiln_target_create_cpu(const KilnTargetFlags *flags, KilnCpu **out_cpu) {
-  *out_cpu = NULL;
+  *out_cpu = nullptr;
   if (!flags->is_cpu)
     return KILN_OK;
   return kiln_cpu_create(&(KilnCpuOptions){flags->cpu_features, (int)flags->threads}, out_cpu);

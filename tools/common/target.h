@@ -5,7 +5,7 @@
 #include "kiln/ukernel.h"
 
 typedef struct {
-  const char *name, *cpu_features; // NULL if not given.
+  const char *name, *cpu_features; // Null if not given.
   int64_t threads;
   bool is_cpu; // Set by kiln_target_settle.
 } KilnTargetFlags;
@@ -25,7 +25,7 @@ typedef struct {
 // Checks the flags, and sets `name` if it wasn't given.
 KilnStatus kiln_target_settle(KilnTargetFlags *flags);
 
-// Creates the KilnCpu of --target=cpu. For Vulkan it gives NULL.
+// Creates the KilnCpu of --target=cpu. For Vulkan it gives null.
 KilnStatus kiln_target_create_cpu(const KilnTargetFlags *flags, KilnCpu **out_cpu);
 
 #endif

@@ -117,8 +117,8 @@ static KilnStatus call_reference(const KilnReference *reference, const KilnSigna
                          .shared_libraries = reference->options->shared_libraries,
                          .database = KILN_NO_DATABASE};
   KilnModule *module;
-  KilnProgram *program = NULL;
-  KILN_TRY(kiln_cpu_create(&(KilnCpuOptions){0}, &options.cpu));
+  KilnProgram *program = nullptr;
+  KILN_TRY(kiln_cpu_create(&(KilnCpuOptions){}, &options.cpu));
   KilnStatus status = kiln_module_load(reference->session, source->text, source->size, source->name,
                                        &options, &module);
   if (!status)

@@ -11,7 +11,7 @@ static json_t *number_or_null(double number) {
 
 // A crashed worker's last words may be no UTF-8.
 static json_t *text_or_empty(const char *text) {
-  json_t *string = text ? json_string(text) : NULL;
+  json_t *string = text ? json_string(text) : nullptr;
   return string ? string : json_string("");
 }
 
@@ -53,8 +53,7 @@ static KilnStatus list_record(void *user, const KilnTuningRecord *record) {
   return KILN_OK;
 }
 
-static void print_json_line(const KilnTuningRecord *record, bool is_first) {
-  (void)is_first;
+static void print_json_line(const KilnTuningRecord *record, bool) {
   kiln_print_json(kiln_record_to_json(record));
 }
 
@@ -81,8 +80,7 @@ static void print_csv_line(const KilnTuningRecord *record, bool as_heading) {
   json_decref(object);
 }
 
-static void print_csv_row(const KilnTuningRecord *record, bool is_first) {
-  (void)is_first;
+static void print_csv_row(const KilnTuningRecord *record, bool) {
   print_csv_line(record, false);
 }
 
@@ -140,13 +138,13 @@ KilnStatus kiln_check_export_format(const char *format) {
 KilnStatus kiln_export_results(KilnDatabase *database, const char *pattern, const char *format) {
   Listing listing = {pattern, print_json_line};
   if (strcmp(format, "csv") == 0) {
-    print_csv_line(&(KilnTuningRecord){0}, true);
+    print_csv_line(&(KilnTuningRecord){}, true);
     listing.print = print_csv_row;
   } else if (strcmp(format, "t4") == 0) {
     fputs("{\"schema_version\": \"1.0.0\", \"results\": [", stdout);
     listing.print = print_t4_result;
   }
-  KILN_TRY(kiln_database_visit(database, false, (KilnTuningKey){0}, list_record, &listing));
+  KILN_TRY(kiln_database_visit(database, false, (KilnTuningKey){}, list_record, &listing));
   fputs(listing.print == print_t4_result ? "\n]}\n" : "", stdout);
   return KILN_OK;
 }
@@ -160,7 +158,7 @@ static void print_winner(const KilnTuningRecord *r, bool is_first) {
 }
 
 KilnStatus kiln_print_winners(KilnDatabase *database, const char *pattern, bool as_json) {
-  return kiln_database_visit(database, true, (KilnTuningKey){0}, list_record,
+  return kiln_database_visit(database, true, (KilnTuningKey){}, list_record,
                              &(Listing){pattern, as_json ? print_json_line : print_winner});
 }
 

@@ -1,4 +1,4 @@
-// Prints what a tuning database holds. `pattern` is NULL, or text that a problem's name must have.
+// Prints what a tuning database holds. `pattern` is null, or text that a problem's name must have.
 #ifndef KILN_TOOLS_RECORDS_H
 #define KILN_TOOLS_RECORDS_H
 

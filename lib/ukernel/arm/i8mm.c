@@ -14,12 +14,10 @@ KILN_INLINE uint64x2_t multiply_square(KilnArithmetic arithmetic, uint64x2_t sum
   return (uint64x2_t)vmmlaq_u32((uint32x4_t)sum, lhs, (uint8x16_t)rhs);
 }
 
-KILN_INLINE void add_steps(KilnArithmetic arithmetic, int rows, int vectors, bool is_loose,
-                           const char *lhs, const char *rhs, const KilnPanelProduct *product,
-                           Sums sums) {
-  (void)is_loose;
+KILN_INLINE void add_steps(KilnArithmetic arithmetic, int rows, int vectors, bool, const char *lhs,
+                           const char *rhs, const KilnPanelProduct *product, Sums sums) {
   const int64_t stride = product->lhs_row_stride;
-  uint64x2_t squares[MAX_ROWS / 2][2 * TILE_VECTORS] = {{{0}}};
+  uint64x2_t squares[MAX_ROWS / 2][2 * TILE_VECTORS] = {};
   for (int64_t step = 0; step < product->steps; step++) {
     KILN_UNROLL
     for (int row = 0; row < rows; row += 2) {

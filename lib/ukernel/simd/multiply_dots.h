@@ -44,9 +44,11 @@ KILN_INLINE void load_columns(KilnElement element, int columns, KilnView rhs, in
                             count * columns - v * LANES);
   KILN_UNROLL
   for (int v = 0; v < columns; v++) {
+    uint32_t chunk[LANES];
     KILN_UNROLL
     for (int lane = 0; lane < LANES; lane++)
-      out_chunks[v][lane] = mixed[(lane * columns + v) / LANES][(lane * columns + v) % LANES];
+      chunk[lane] = mixed[(lane * columns + v) / LANES][(lane * columns + v) % LANES];
+    out_chunks[v] = load((const char *)chunk);
   }
 }
 
@@ -71,7 +73,7 @@ KILN_INLINE void multiply_dot_tile(KilnElement element, int rows, int columns, i
   const KilnArithmetic arithmetic = arithmetics[element];
   const int64_t chunk = LANES * elements_per_lane(element);
   const char *lhs = kiln_view_at(products->lhs, row, 0).data;
-  Vector sums[DOT_SUMS] = {{0}};
+  Vector sums[DOT_SUMS] = {};
   KILN_UNROLL
   for (int i = 0; i < columns * rows; i++)
     sums[i] = starts[i / rows];
@@ -98,7 +100,7 @@ KILN_INLINE void multiply_dot_tile(KilnElement element, int rows, int columns, i
 
 KILN_INLINE void multiply_dot_strip(KilnElement element, int columns, KilnDotProducts strip) {
   const KilnArithmetic arithmetic = arithmetics[element];
-  Vector starts[DOT_COLUMNS] = {{0}};
+  Vector starts[DOT_COLUMNS] = {};
   KILN_UNROLL
   for (int j = 0; j < columns; j++) {
     const char *column = kiln_view_at(strip.rhs, 0, j).data;

@@ -11,7 +11,7 @@ KILN_INLINE void multiply_fused_tile(KilnElement element, int rows, int panels, 
   const KilnArithmetic arithmetic = arithmetics[element];
   const int64_t stride = product->rhs_step_stride, group = elements_per_lane(element);
   const char *rhs = product->rhs + column * stored_bytes(element);
-  Vector sums[KILN_FUSED_ROWS][TILE_VECTORS] = {{{0}}}, excess[TILE_VECTORS] = {{0}};
+  Vector sums[KILN_FUSED_ROWS][TILE_VECTORS] = {}, excess[TILE_VECTORS] = {};
   for (int64_t lane = 0; lane < product->steps * GROUP_LANES; lane++, rhs += group * stride) {
     Vector columns[TILE_VECTORS];
     KILN_UNROLL

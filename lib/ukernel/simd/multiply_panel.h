@@ -50,7 +50,7 @@ KILN_INLINE void add_steps(KilnArithmetic arithmetic, int rows, int vectors, boo
                            const char *lhs, const char *rhs, const KilnPanelProduct *product,
                            Sums sums) {
   const int64_t lhs_stride = product->lhs_step_stride, rhs_stride = product->rhs_step_stride;
-  int64_t steps = product->steps, row_offsets[MAX_ROWS] = {0};
+  int64_t steps = product->steps, row_offsets[MAX_ROWS] = {};
   KILN_UNROLL
   for (int row = 1; row < rows; row++) {
     // If the compiler saw the pattern, it would reach each row by adding to the address before,
@@ -61,7 +61,7 @@ KILN_INLINE void add_steps(KilnArithmetic arithmetic, int rows, int vectors, boo
   // A tile with too few sums to hide the latency keeps a second set for every other step. The
   // bf16 instruction takes half as long again as the others.
   if (rows * vectors <= (arithmetic == KILN_BF16_PAIRS ? MAX_ROWS : MAX_ROWS - 1)) {
-    Sums odd = {{{0}}};
+    Sums odd = {};
     for (; steps > 2; steps -= 2, lhs += 2 * lhs_stride, rhs += 2 * rhs_stride) {
       add_step(arithmetic, rows, vectors, is_loose, lhs, row_offsets, rhs, product, sums);
       add_step(arithmetic, rows, vectors, is_loose, lhs + lhs_stride, row_offsets, rhs + rhs_stride,
@@ -97,7 +97,7 @@ KILN_INLINE void multiply_tile(KilnArithmetic arithmetic, int rows, int vectors,
   KILN_UNROLL
   for (int v = 0; v < vectors; v++) {
     bool has_excess = is_flipped(arithmetic) && product->excess;
-    Vector start = has_excess ? -load(product->excess + v * VECTOR_BYTES) : (Vector){0};
+    Vector start = has_excess ? -load(product->excess + v * VECTOR_BYTES) : (Vector){};
     KILN_UNROLL
     for (int row = 0; row < rows; row++)
       sums[row][v] = start;

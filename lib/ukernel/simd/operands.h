@@ -86,7 +86,7 @@ KILN_INLINE bool is_flipped(KilnArithmetic arithmetic) {
 
 // What a vector of left-hand zeros becomes, and so the bits to flip.
 KILN_INLINE Vector lhs_zeros(KilnArithmetic arithmetic) {
-  return (Vector){0} + (is_flipped(arithmetic) ? 0x80808080U : 0U);
+  return (Vector){} + (is_flipped(arithmetic) ? 0x80808080U : 0U);
 }
 
 KILN_INLINE Vector load_lhs(KilnElement element, const char *source, int64_t count) {

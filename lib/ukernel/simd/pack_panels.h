@@ -21,7 +21,7 @@ KILN_INLINE void interleave_rows(KilnElement element, int vectors, const char *s
     Vector rows[4];
     KILN_UNROLL
     for (int row = 0; row < 4; row++)
-      rows[row] = row < depth ? load_operand(element, source + row * stride, columns) : (Vector){0};
+      rows[row] = row < depth ? load_operand(element, source + row * stride, columns) : (Vector){};
     interleave_quads(rows, out_lanes);
     return;
   }
@@ -77,8 +77,7 @@ KILN_INLINE void pack_rows(KilnElement element, int vectors, const char *source,
   Vector excess[TILE_VECTORS];
   KILN_UNROLL
   for (int v = 0; v < vectors; v++)
-    excess[v] =
-        is_flipped(arithmetics[element]) && k ? load(panel + v * VECTOR_BYTES) : (Vector){0};
+    excess[v] = is_flipped(arithmetics[element]) && k ? load(panel + v * VECTOR_BYTES) : (Vector){};
   for (source += k * stride; depth >= group; depth -= group) {
     pack_step(element, vectors, source, stride, group, columns, target, excess);
     source += group * stride;
@@ -158,7 +157,7 @@ KILN_INLINE void pack_dense_columns(KilnElement element, KilnPanelPacking packin
         kiln_min(kiln_round_up(place + columns, LANES), PANEL_COLUMNS) * GROUP_BYTES;
     char *panel = packing.panels + column / PANEL_COLUMNS * packing.panel_stride;
     char *target = panel + STEP_BYTES + place * GROUP_BYTES;
-    Vector excess = {0};
+    Vector excess = {};
     for (int64_t k = 0; k < packing.depth; k += chunk) {
       const char *source = kiln_view_at(packing.source, k, column).data;
       if (packing.depth - k >= chunk && columns >= LANES)

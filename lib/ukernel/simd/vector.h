@@ -49,7 +49,7 @@ KILN_INLINE void store(char *target, Vector vector) {
 }
 
 KILN_INLINE Vector load_through_memory(const char *source, int64_t bytes) {
-  Vector vector = {0};
+  Vector vector = {};
   memcpy(&vector, source, bytes);
   return vector;
 }
@@ -57,7 +57,7 @@ KILN_INLINE Vector load_through_memory(const char *source, int64_t bytes) {
 KILN_INLINE Vector broadcast(const char *source) {
   uint32_t lane;
   memcpy(&lane, source, sizeof lane);
-  return (Vector){0} + lane;
+  return (Vector){} + lane;
 }
 
 KILN_INLINE Vector add(KilnArithmetic arithmetic, Vector a, Vector b) {

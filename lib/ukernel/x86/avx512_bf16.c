@@ -4,8 +4,7 @@
 
 static const KilnArithmetic arithmetics[KILN_ELEMENT_COUNT] = {[KILN_BF16] = KILN_BF16_PAIRS};
 
-KILN_INLINE Vector multiply_add(KilnArithmetic arithmetic, Vector sum, Vector lhs, Vector rhs) {
-  (void)arithmetic;
+KILN_INLINE Vector multiply_add(KilnArithmetic, Vector sum, Vector lhs, Vector rhs) {
   return (Vector)_mm512_dpbf16_ps((__m512)sum, (__m512bh)lhs, (__m512bh)rhs);
 }
 

@@ -7,7 +7,6 @@
 // FAULT_DISCRETE is set, the device also claims to be a discrete GPU. FAULT_REPORTS_CACHE prints
 // a line when a pipeline cache comes with data.
 #include <stdatomic.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,7 +83,7 @@ static bool strikes(const char *function, bool can_fail) {
 }
 
 static VkResult failure(void) {
-  return (VkResult)strtol(fault.effect, NULL, 10);
+  return (VkResult)strtol(fault.effect, nullptr, 10);
 }
 
 #define X(name, parameters, arguments)                                                             \
@@ -98,9 +97,7 @@ FALLIBLE_FUNCTIONS
 // Lavapipe keeps nothing in a pipeline cache, so the layer does, and trusts it as a driver would.
 static const char cached[] = "Some compiled code, which is longer than a cache's bare header.";
 
-static VkResult GetPipelineCacheData(VkDevice device, VkPipelineCache cache, size_t *size,
-                                     void *data) {
-  (void)device, (void)cache;
+static VkResult GetPipelineCacheData(VkDevice, VkPipelineCache, size_t *size, void *data) {
   if (strikes("vkGetPipelineCacheData", true))
     return failure();
   *size = sizeof cached;
@@ -145,7 +142,7 @@ static VkResult CreateInstance(const VkInstanceCreateInfo *info, const VkAllocat
   const char *text = getenv("FAULT");
   if (text)
     sscanf(text, "%63s %23s %23s %63s", fault.function, first, last, fault.effect);
-  fault.first = strtol(first, NULL, 10), fault.last = strtol(last, NULL, 10), fault.calls = 0;
+  fault.first = strtol(first, nullptr, 10), fault.last = strtol(last, nullptr, 10), fault.calls = 0;
   VkLayerInstanceCreateInfo *link = (VkLayerInstanceCreateInfo *)info->pNext;
   while (link->sType != VK_STRUCTURE_TYPE_LOADER_INSTANCE_CREATE_INFO ||
          link->function != VK_LAYER_LINK_INFO)
@@ -189,13 +186,13 @@ static PFN_vkVoidFunction GetDeviceProcAddr(VkDevice device, const char *name) {
 
 static PFN_vkVoidFunction GetInstanceProcAddr(VkInstance instance, const char *name) {
   X(CreateInstance) X(CreateDevice) X(GetPhysicalDeviceProperties2) X(GetInstanceProcAddr);
-  return below.instance_lookup ? below.instance_lookup(instance, name) : NULL;
+  return below.instance_lookup ? below.instance_lookup(instance, name) : nullptr;
 }
 
 VkResult vkNegotiateLoaderLayerInterfaceVersion(VkNegotiateLayerInterface *pVersionStruct) {
   pVersionStruct->loaderLayerInterfaceVersion = 2;
   pVersionStruct->pfnGetInstanceProcAddr = GetInstanceProcAddr;
   pVersionStruct->pfnGetDeviceProcAddr = GetDeviceProcAddr;
-  pVersionStruct->pfnGetPhysicalDeviceProcAddr = NULL;
+  pVersionStruct->pfnGetPhysicalDeviceProcAddr = nullptr;
   return VK_SUCCESS;
 }

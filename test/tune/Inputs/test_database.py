@@ -106,7 +106,7 @@ def test_a_signal_loses_nothing(tmp_path, number):
 
 def test_a_kill_in_the_middle_of_a_write(db, tmp_path):
     shim = tmp_path / "shim.so"
-    run("clang-22", "-shared", "-fPIC", Path(__file__).with_name("die_in_write.c"), "-o", shim)
+    run("gcc", "-shared", "-fPIC", Path(__file__).with_name("die_in_write.c"), "-o", shim)
     before, pages = stored(db), db.read_bytes()
     preload = " ".join([os.environ.get("LD_PRELOAD", ""), str(shim)])
     with start(db, env={**os.environ, "LD_PRELOAD": preload}) as tuner:

@@ -14,10 +14,10 @@ static long page_faults(void) {
 }
 
 UNIT_TEST(a_repeated_call_touches_no_fresh_memory) {
-  KilnSession *session = kiln_session_create(NULL);
+  KilnSession *session = kiln_session_create(nullptr);
   KilnProgram *program;
   KilnArray argument, result;
-  assert_ok(compile(session, twice, (KilnOptions){0}, &program));
+  assert_ok(compile(session, twice, (KilnOptions){}, &program));
   assert_ok(kiln_array_create(KILN_I32, 1, (int64_t[]){COUNT}, &argument));
   long faults = 0;
   for (int32_t call = 1; call <= 3; call++) {
@@ -39,5 +39,5 @@ UNIT_TEST(a_repeated_call_touches_no_fresh_memory) {
 int main(void) {
   prctl(PR_SET_THP_DISABLE, 1, 0, 0, 0); // Huge pages would hide the faults.
   const struct CMUnitTest tests[] = {cmocka_unit_test(a_repeated_call_touches_no_fresh_memory)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

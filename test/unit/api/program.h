@@ -36,7 +36,7 @@ static inline KilnStatus compile(KilnSession *session, const char *source, KilnO
 
 // Calls `twice` on `count` elements, and compares.
 static inline KilnStatus check_twice(KilnProgram *program, int64_t count, int32_t first) {
-  KilnArray argument, result = {0};
+  KilnArray argument, result = {};
   KILN_TRY(kiln_array_create(KILN_I32, 1, &count, &argument));
   for (int32_t i = 0; i < count; i++)
     ((int32_t *)argument.data)[i] = first + i;

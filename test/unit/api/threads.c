@@ -34,45 +34,45 @@ static KilnStatus work(Worker *worker) {
   KILN_TRY(kiln_cpu_create(&(KilnCpuOptions){.threads = 2}, &worker->cpu));
   KilnMatmul matmul = {KILN_I8I8I32, 0, 20 + worker->index, 30, 40};
   KILN_TRY(kiln_matmul_data_create(&matmul, (uint64_t)worker->index, &worker->data));
-  KILN_TRY(compile(worker->session, twice, (KilnOptions){0}, &programs[0]));
-  KILN_TRY(compile(worker->session, bad_binary, (KilnOptions){0}, &programs[1]));
-  KILN_TRY(compile_matmul(worker, (KilnOptions){0}, &programs[2]));
+  KILN_TRY(compile(worker->session, twice, (KilnOptions){}, &programs[0]));
+  KILN_TRY(compile(worker->session, bad_binary, (KilnOptions){}, &programs[1]));
+  KILN_TRY(compile_matmul(worker, (KilnOptions){}, &programs[2]));
   KILN_TRY(compile_matmul(worker, (KilnOptions){.cpu = worker->cpu}, &programs[3]));
   for (int round = 0; round < ROUNDS; round++) {
     KILN_TRY(check_twice(programs[0], LARGE, 100 * worker->index + round));
-    KILN_TRY(expect_error(kiln_program_call(programs[1], NULL, 0, NULL), "invalid SPIR-V"));
+    KILN_TRY(expect_error(kiln_program_call(programs[1], nullptr, 0, nullptr), "invalid SPIR-V"));
     KILN_TRY(kiln_program_check_matmul(programs[2], &worker->data, true));
     KILN_TRY(kiln_program_check_matmul(programs[3], &worker->data, true));
-    KILN_TRY(expect_error(compile(worker->session, "?", (KilnOptions){0}, &none), "test:1:1"));
+    KILN_TRY(expect_error(compile(worker->session, "?", (KilnOptions){}, &none), "test:1:1"));
   }
   return KILN_OK;
 }
 
 static void *run_worker(void *user) {
   Worker *worker = user;
-  worker->session = kiln_session_create(NULL);
+  worker->session = kiln_session_create(nullptr);
   worker->status = work(worker);
   for (int i = 0; i < 4; i++)
     kiln_program_destroy(worker->programs[i]);
   kiln_session_destroy(worker->session);
   kiln_matmul_data_destroy(&worker->data);
   kiln_cpu_destroy(worker->cpu);
-  return NULL;
+  return nullptr;
 }
 
 UNIT_TEST(separate_sessions_do_not_disturb_each_other) {
-  Worker workers[THREADS] = {0};
+  Worker workers[THREADS] = {};
   for (int i = 0; i < THREADS; i++) {
     workers[i].index = i;
-    assert_int_equal(pthread_create(&workers[i].thread, NULL, run_worker, &workers[i]), 0);
+    assert_int_equal(pthread_create(&workers[i].thread, nullptr, run_worker, &workers[i]), 0);
   }
   for (int i = 0; i < THREADS; i++)
-    pthread_join(workers[i].thread, NULL);
+    pthread_join(workers[i].thread, nullptr);
   for (int i = 0; i < THREADS; i++)
     assert_ok(workers[i].status);
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(separate_sessions_do_not_disturb_each_other)};
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

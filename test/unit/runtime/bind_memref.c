@@ -106,8 +106,7 @@ UNIT_TEST(a_shader_with_a_longer_array_applies_the_strides_itself) {
   }
 }
 
-int main(int argc, char **argv) {
-  (void)argv;
+int main(int argc, char **) {
   if (argc > 1) {
     runOnVulkan(initVulkan());
     return 0;
@@ -119,10 +118,10 @@ int main(int argc, char **argv) {
   };
   // The ABI's own device lasts until exit, and LeakSanitizer could not tell its objects from leaks.
   KilnDevice *device;
-  if (kiln_device_create(NULL, &device))
+  if (kiln_device_create(nullptr, &device))
     return 1;
   kiln_upstream_abi_use_device(device);
-  int failures = cmocka_run_group_tests(tests, NULL, NULL);
+  int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
   kiln_device_destroy(device);
   return failures;
 }

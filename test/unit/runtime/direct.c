@@ -49,7 +49,7 @@ static void assert_moved(int64_t uploaded, int64_t downloaded) {
 UNIT_TEST(commands_run_in_order_across_many_batches) {
   enum { ROUNDS = 1500 };
   KilnBinding a = create_binding(), b = create_binding();
-  int32_t data[COUNT] = {0};
+  int32_t data[COUNT] = {};
   assert_ok(kiln_device_set_timing(device, KILN_TIMING_TOTAL));
   assert_ok(kiln_buffer_write(a.buffer, 0, data, BYTES));
   for (int round = 0; round < ROUNDS; round++) {
@@ -96,9 +96,9 @@ UNIT_TEST(bad_requests_are_errors_and_leave_the_device_usable) {
   assert_error(kiln_buffer_write(a.buffer, (size_t)1 << 30, "x", 1), "buffer");
   assert_error(kiln_buffer_create(device, SIZE_MAX, &no_buffer), "can allocate");
   assert_error(kiln_buffer_write(a.buffer, BYTES - 1, "xx", 2), "outside a buffer of 256 bytes");
-  assert_error(kiln_buffer_write(a.buffer, 0, NULL, 4), "null");
+  assert_error(kiln_buffer_write(a.buffer, 0, nullptr, 4), "null");
   assert_error(kiln_buffer_copy(a.buffer, 0, a.buffer, 4, 8), "overlap");
-  assert_error(launch(1, a, (KilnBinding){NULL, 0, 4}), "buffer 1 is missing");
+  assert_error(launch(1, a, (KilnBinding){nullptr, 0, 4}), "buffer 1 is missing");
   assert_error(create_kernel("other", 0, &no_kernel), "other");
   assert_error(create_kernel("main", 1, &no_kernel), "invalid SPIR-V");
   assert_error(kiln_device_create("abacus", &no_device), "no Vulkan device matches 'abacus'");
@@ -125,7 +125,7 @@ static void launch_on_host_memory(KilnMemory *memory, int32_t *in, int32_t *out)
 
 UNIT_TEST(tracked_memory_moves_only_when_the_other_side_needs_it) {
   KilnMemory *memory = create_memory();
-  int32_t arrays[4][COUNT] = {0};
+  int32_t arrays[4][COUNT] = {};
   for (int i = 0; i < 4; i++)
     assert_ok(kiln_memory_track(memory, arrays[i], BYTES, true));
   launch_on_host_memory(memory, arrays[0], arrays[1]);
@@ -153,7 +153,7 @@ UNIT_TEST(tracked_memory_moves_only_when_the_other_side_needs_it) {
 
 UNIT_TEST(untracked_memory_moves_for_each_launch) {
   KilnMemory *memory = create_memory();
-  int32_t in[COUNT] = {0}, out[COUNT] = {0};
+  int32_t in[COUNT] = {}, out[COUNT] = {};
   launch_on_host_memory(memory, in, out);
   assert_launched(out, 1);
   assert_moved(BYTES, BYTES);
@@ -171,8 +171,7 @@ static void cause_hazard(void) {
     assert_ok(launch(COUNT, a, a));
 }
 
-int main(int argc, char **argv) {
-  (void)argv;
+int main(int argc, char **) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(commands_run_in_order_across_many_batches),
       cmocka_unit_test(a_large_buffer_goes_up_and_down_whole),
@@ -180,11 +179,11 @@ int main(int argc, char **argv) {
       cmocka_unit_test(tracked_memory_moves_only_when_the_other_side_needs_it),
       cmocka_unit_test(untracked_memory_moves_for_each_launch),
   };
-  assert_ok(kiln_device_create(NULL, &device));
+  assert_ok(kiln_device_create(nullptr, &device));
   assert_ok(create_kernel("main", 0, &kernel));
   if (argc > 1)
     cause_hazard();
-  int failures = cmocka_run_group_tests(tests, NULL, NULL);
+  int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
   kiln_kernel_destroy(kernel);
   kiln_device_destroy(device);
   return failures;

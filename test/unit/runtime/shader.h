@@ -21,8 +21,8 @@ typedef struct {
 // These two create the SPIR-V, for spvBinaryDestroy.
 static inline spv_binary assemble_text(const char *text) {
   spv_context context = spvContextCreate(SPV_ENV_VULKAN_1_1);
-  spv_binary binary = NULL;
-  spv_diagnostic diagnostic = NULL;
+  spv_binary binary = nullptr;
+  spv_diagnostic diagnostic = nullptr;
   if (spvTextToBinary(context, text, strlen(text), &binary, &diagnostic) != SPV_SUCCESS)
     assert_ok(kiln_error("%s", diagnostic->error));
   spvContextDestroy(context);

@@ -29,13 +29,13 @@ static KilnStatus launch(Parts parts) {
       or_nothing(parts.capabilities), or_nothing(parts.decorations), or_nothing(parts.declarations),
       or_nothing(parts.body));
   spv_binary spirv = assemble_text(text);
-  KilnKernel *kernel = NULL;
+  KilnKernel *kernel = nullptr;
   KilnKernelSource source = {spirv->code, 4 * spirv->wordCount, "main",
                              .push_bytes = parts.push_bytes};
   KilnStatus status = kiln_kernel_create(device, &source, &kernel);
   if (!status)
     status = kiln_kernel_launch(
-        kernel, &(KilnLaunch){{1, 1, 1}, {parts.block, 1, 1}, .push_constants = (int32_t[4]){0}});
+        kernel, &(KilnLaunch){{1, 1, 1}, {parts.block, 1, 1}, .push_constants = (int32_t[4]){}});
   kiln_kernel_destroy(kernel);
   spvBinaryDestroy(spirv);
   free(text);
@@ -43,7 +43,7 @@ static KilnStatus launch(Parts parts) {
 }
 
 UNIT_TEST(capabilities_need_their_features) {
-  assert_ok(launch((Parts){0}));
+  assert_ok(launch((Parts){}));
   assert_error(launch((Parts){"OpCapability Geometry"}), "capability 2 needs a Vulkan feature");
   assert_error(launch((Parts){"OpCapability Int64 OpCapability GroupNonUniformArithmetic",
                               .declarations = "%long = OpTypeInt 64 0 %x = OpConstant %long 1",
@@ -75,12 +75,12 @@ UNIT_TEST(workgroup_memory_must_fit) {
 UNIT_TEST(the_interface_must_be_what_is_bound) {
   const char *body = "%all = OpLoad %s %v";
   const char *bound = BLOCK "OpDecorate %v DescriptorSet 0 OpDecorate %v Binding 3";
-  assert_ok(launch((Parts){NULL, BLOCK, VARIABLE(PushConstant), body, 12}));
-  assert_error(launch((Parts){NULL, BLOCK, VARIABLE(PushConstant), body, 8}),
+  assert_ok(launch((Parts){nullptr, BLOCK, VARIABLE(PushConstant), body, 12}));
+  assert_error(launch((Parts){nullptr, BLOCK, VARIABLE(PushConstant), body, 8}),
                "reads 12 bytes of push constants, but is given 8");
-  assert_error(launch((Parts){NULL, bound, VARIABLE(Uniform), body}),
+  assert_error(launch((Parts){nullptr, bound, VARIABLE(Uniform), body}),
                "binding 3 is not a single storage buffer");
-  assert_error(launch((Parts){NULL, bound, VARIABLE(StorageBuffer), body}),
+  assert_error(launch((Parts){nullptr, bound, VARIABLE(StorageBuffer), body}),
                "binding 3, but nothing is bound there");
 }
 
@@ -101,8 +101,8 @@ int main(void) {
       cmocka_unit_test(the_interface_must_be_what_is_bound),
       cmocka_unit_test(a_launch_cannot_change_a_size_that_constants_fix),
   };
-  assert_ok(kiln_device_create(NULL, &device));
-  int failures = cmocka_run_group_tests(tests, NULL, NULL);
+  assert_ok(kiln_device_create(nullptr, &device));
+  int failures = cmocka_run_group_tests(tests, nullptr, nullptr);
   kiln_device_destroy(device);
   return failures;
 }

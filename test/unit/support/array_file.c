@@ -36,7 +36,7 @@ static void make_file(const char *header) {
 
 UNIT_TEST(what_numpy_writes_is_read_and_saved_again) {
   glob_t found;
-  assert_int_equal(glob("*.txt", 0, NULL, &found), 0);
+  assert_int_equal(glob("*.txt", 0, nullptr, &found), 0);
   for (size_t i = 0; i < found.gl_pathc; i++) {
     const char *name = found.gl_pathv[i];
     int stem = (int)strcspn(name, ".");
@@ -141,5 +141,5 @@ int main(int argc, char **argv) {
       cmocka_unit_test(absurd_headers_are_refused),
       cmocka_unit_test(a_file_cut_anywhere_is_refused),
   };
-  return chdir(argv[argc - 1]) != 0 || cmocka_run_group_tests(tests, NULL, NULL) != 0;
+  return chdir(argv[argc - 1]) != 0 || cmocka_run_group_tests(tests, nullptr, nullptr) != 0;
 }

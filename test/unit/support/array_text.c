@@ -9,7 +9,7 @@ static const KilnTolerance by_default = {-1, -1}, exactly = {0, 0};
 
 // Creates the printed line without its newline.
 static char *printed(const KilnArray *array, int64_t max_elements) {
-  char *text = NULL;
+  char *text = nullptr;
   size_t size = 0;
   FILE *out = open_memstream(&text, &size);
   kiln_array_print(array, max_elements, out);
@@ -193,5 +193,5 @@ int main(void) {
       cmocka_unit_test(integers_are_compared_by_bits),
       cmocka_unit_test(shapes_and_types_must_agree),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

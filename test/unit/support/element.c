@@ -27,5 +27,5 @@ int main(void) {
       cmocka_unit_test(integers_keep_their_signedness),
       cmocka_unit_test(an_unknown_matmul_type_lists_the_known_ones),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

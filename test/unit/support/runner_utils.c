@@ -14,7 +14,7 @@
 enum { DATA_BYTES = 1 << 14 };
 
 static const char *upstream_folder;
-static _Alignas(64) char data[DATA_BYTES], other_data[DATA_BYTES];
+static alignas(64) char data[DATA_BYTES], other_data[DATA_BYTES];
 
 typedef struct {
   int64_t rank;
@@ -51,7 +51,7 @@ static void fill(KilnElement element, void *target) {
 
 static void *upstream_lookup(const char *symbol) {
   static const char *const libraries[] = {"runner_utils", "c_runner_utils"};
-  void *function = NULL;
+  void *function = nullptr;
   for (size_t i = 0; i < KILN_COUNT(libraries) && !function; i++) {
     char *path = kiln_format("%s/libmlir_%s.so", upstream_folder, libraries[i]);
     void *library = dlopen(path, RTLD_NOW);
@@ -71,7 +71,7 @@ typedef struct {
 
 static void observe(Caller call, void *function, const void *argument, Outcome *out_outcome) {
   int saved[2], files[2];
-  fflush(NULL);
+  fflush(nullptr);
   for (int i = 0; i < 2; i++) {
     saved[i] = dup(STDOUT_FILENO + i);
     files[i] = memfd_create("printed", 0);
@@ -80,7 +80,7 @@ static void observe(Caller call, void *function, const void *argument, Outcome *
     dup2(files[i], STDOUT_FILENO + i);
   }
   *out_outcome = (Outcome){.result = call(function, argument)};
-  fflush(NULL);
+  fflush(nullptr);
   for (int i = 0; i < 2; i++) {
     dup2(saved[i], STDOUT_FILENO + i);
     assert_in_range(pread(files[i], out_outcome->printed[i], sizeof out_outcome->printed[i], 0), 0,
@@ -130,7 +130,7 @@ static int64_t pass_descriptor_pair(void *function, const void *argument) {
       pair[0].rank, pair[0].descriptor, pair[1].descriptor);
 }
 
-static int64_t pass_nothing(void *function, const void *argument __attribute__((unused))) {
+static int64_t pass_nothing(void *function, const void *) {
   ((void (*)(void))function)();
   return 0;
 }
@@ -178,7 +178,7 @@ UNIT_TEST(memrefs_print_as_upstream_prints_them) {
 
 // Upstream reads past the end here, so there is nothing to compare with.
 UNIT_TEST(an_empty_memref_prints_no_elements) {
-  Layout empty = {2, NULL, NULL, 0, {2, 0, 0, 1}};
+  Layout empty = {2, nullptr, nullptr, 0, {2, 0, 0, 1}};
   KilnMemref memref = memref_of(&empty);
   Outcome outcome;
   observe(pass_rank_and_descriptor, kiln_runner_util_lookup("printMemrefF32"), &memref, &outcome);
@@ -235,7 +235,7 @@ UNIT_TEST(copying_follows_both_layouts_for_any_item_size) {
   Copy copies[] = {kiln_runner_util_lookup("memrefCopy"), upstream_lookup("memrefCopy")};
   fill(KILN_I16, data);
   for (size_t rank = 0; rank < KILN_COUNT(layouts); rank++) {
-    char results[2][1024] = {0};
+    char results[2][1024] = {};
     for (int i = 0; i < 2; i++) {
       Layout dense = layouts[rank];
       dense.aligned = results[i];
@@ -252,11 +252,11 @@ UNIT_TEST(copying_follows_both_layouts_for_any_item_size) {
 }
 
 UNIT_TEST(the_clocks_count_from_the_epoch) {
-  time_t before = time(NULL);
+  time_t before = time(nullptr);
   double seconds = ((double (*)(void))kiln_runner_util_lookup("rtclock"))();
   int64_t nanoseconds = ((int64_t (*)(void))kiln_runner_util_lookup("_mlir_ciface_nanoTime"))();
-  assert_in_range((uint64_t)seconds, before, time(NULL) + 1);
-  assert_in_range(nanoseconds / 1000000000, before, time(NULL) + 1);
+  assert_in_range((uint64_t)seconds, before, time(nullptr) + 1);
+  assert_in_range(nanoseconds / 1000000000, before, time(nullptr) + 1);
 }
 
 UNIT_TEST(the_device_view_of_a_memref_is_the_memref) {
@@ -289,5 +289,5 @@ int main(int argc, char **argv) {
       cmocka_unit_test(the_device_view_of_a_memref_is_the_memref),
       cmocka_unit_test(other_symbols_are_unknown),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -130,5 +130,5 @@ int main(int argc, char **argv) {
       cmocka_unit_test(text_cut_anywhere_keeps_its_lines),
       cmocka_unit_test(deep_nesting_needs_no_stack),
   };
-  return argc > 1 ? print_upgraded(argv[1]) : cmocka_run_group_tests(tests, NULL, NULL);
+  return argc > 1 ? print_upgraded(argv[1]) : cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -1,5 +1,3 @@
-include(CheckCSourceCompiles)
-
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 set(differential Inputs/differential.c Inputs/random.c)
 include_directories(AFTER ${CMAKE_CURRENT_BINARY_DIR}/include)
@@ -28,21 +26,16 @@ set_target_properties(differential-sanitized PROPERTIES EXPORT_COMPILE_COMMANDS 
 target_link_libraries(differential-sanitized PRIVATE kiln-ukernel-sanitized)
 kiln_add_unit_tests(ukernel kiln-ukernel-sanitized)
 
-# For qemu-user, if the compiler can link for Arm.
-set(CMAKE_REQUIRED_FLAGS --target=aarch64-linux-gnu)
-set(CMAKE_REQUIRED_LINK_OPTIONS -fuse-ld=lld -static)
-check_c_source_compiles("int main(void) { return 0; }" KILN_CAN_BUILD_FOR_ARM)
-if(KILN_CAN_BUILD_FOR_ARM)
-  kiln_ukernel_sources(aarch64 sources)
-  set(support array blocks clock element memory status)
-  list(TRANSFORM support REPLACE .+ ${PROJECT_SOURCE_DIR}/lib/support/\\0.c)
-  set(tiles ${sources})
-  list(FILTER tiles INCLUDE REGEX /arm/[^/]+$)
-  list(REMOVE_ITEM sources ${tiles})
-  add_library(arm-tiles OBJECT ${tiles} Inputs/serial_pool.c)
-  add_executable(differential-arm ${differential} ${sources} ${support})
-  set_target_properties(differential-arm PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
-  target_compile_options(arm-tiles PUBLIC ${CMAKE_REQUIRED_FLAGS} -O2 -g1)
-  target_link_options(arm-tiles PUBLIC ${CMAKE_REQUIRED_FLAGS} ${CMAKE_REQUIRED_LINK_OPTIONS})
-  target_link_libraries(differential-arm PRIVATE arm-tiles m)
+# For qemu-user, if Clang is there and can link for Arm.
+find_program(CROSS_COMPILER clang-22)
+file(CONFIGURE OUTPUT probe.c CONTENT "int main(void) {}\n")
+execute_process(COMMAND ${CROSS_COMPILER} --target=aarch64-linux-gnu -fuse-ld=lld -static probe.c
+                WORKING_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR} RESULT_VARIABLE failed ERROR_QUIET)
+if(failed EQUAL 0)
+  include(ExternalProject)
+  ExternalProject_Add(differential-arm SOURCE_DIR ${CMAKE_CURRENT_SOURCE_DIR}/Inputs/arm
+    BINARY_DIR ${CMAKE_CURRENT_BINARY_DIR}/arm BUILD_ALWAYS ON INSTALL_COMMAND ""
+    CMAKE_ARGS -DCMAKE_SYSTEM_NAME=Linux -DCMAKE_C_COMPILER=${CROSS_COMPILER}
+               -DCMAKE_C_COMPILER_TARGET=aarch64-linux-gnu -DCMAKE_LINKER_TYPE=LLD
+               -DKILN_WERROR=${KILN_WERROR} -DKILN_ROOT=${PROJECT_SOURCE_DIR})
 endif()

@@ -105,17 +105,17 @@ UNIT_TEST(bad_options_are_errors) {
 }
 
 UNIT_TEST(bad_arguments_are_errors) {
-  KilnCpu *cpu = create_cpu((KilnCpuOptions){0});
+  KilnCpu *cpu = create_cpu((KilnCpuOptions){});
   float x = 0;
   KilnCpuMatmul matmul = row_major(KILN_MATMUL_TYPE_COUNT, 1, 1, 1, &x, &x, &x);
   assert_error(kiln_cpu_matmul(cpu, &matmul), "not a matmul type");
   matmul = row_major(KILN_F32F32F32, 1, -1, 1, &x, &x, &x);
   assert_error(kiln_cpu_matmul(cpu, &matmul), "negative");
-  matmul = row_major(KILN_F32F32F32, 1, 1, 1, &x, NULL, &x);
+  matmul = row_major(KILN_F32F32F32, 1, 1, 1, &x, nullptr, &x);
   assert_error(kiln_cpu_matmul(cpu, &matmul), "no data");
   assert_error(kiln_cpu_mmt4d(cpu, &(KilnMmt4d){.k1 = -1}), "negative");
   assert_error(kiln_cpu_mmt4d(cpu, &(KilnMmt4d){KILN_F32F32F32, 1, 1, 1, {1, 1, 1}}), "no data");
-  assert_error(kiln_cpu_pack(&(KilnPacking){KILN_F32, 1, 1, 0, 1}, NULL), "must be positive");
+  assert_error(kiln_cpu_pack(&(KilnPacking){KILN_F32, 1, 1, 0, 1}, nullptr), "must be positive");
   assert_error(kiln_cpu_unpack(&(KilnPacking){KILN_F32, 1, 1, 1, 1}), "no data");
   kiln_cpu_destroy(cpu);
 }
@@ -148,5 +148,5 @@ int main(void) {
       cmocka_unit_test(bad_arguments_are_errors),
       cmocka_unit_test(a_packed_operand_must_match_its_product),
   };
-  return cmocka_run_group_tests(tests, NULL, NULL);
+  return cmocka_run_group_tests(tests, nullptr, nullptr);
 }

@@ -6,7 +6,7 @@
 
 typedef struct {
   const char *name;
-  // Does what a user would do once for a shape. Leaves `*out_state` NULL to sit the problem out.
+  // Does what a user would do once for a shape. Leaves `*out_state` null to sit the problem out.
   KilnStatus (*create)(const KilnCpuMatmul *problem, void **out_state);
   KilnStatus (*run)(const KilnCpuMatmul *problem, void *state);
   void (*destroy)(void *state); // Optional.

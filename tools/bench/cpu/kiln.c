@@ -6,13 +6,11 @@ static KilnStatus create_cpu(int threads, KilnCpu **out_cpu) {
   return kiln_cpu_create(&(KilnCpuOptions){.threads = threads}, out_cpu);
 }
 
-static KilnStatus create_one_thread(const KilnCpuMatmul *problem, void **out_state) {
-  (void)problem;
+static KilnStatus create_one_thread(const KilnCpuMatmul *, void **out_state) {
   return create_cpu(1, (KilnCpu **)out_state);
 }
 
-static KilnStatus create_two_threads(const KilnCpuMatmul *problem, void **out_state) {
-  (void)problem;
+static KilnStatus create_two_threads(const KilnCpuMatmul *, void **out_state) {
   return create_cpu(2, (KilnCpu **)out_state);
 }
 
@@ -39,9 +37,8 @@ static KilnStatus create_chain(const KilnCpuMatmul *problem, void **out_state) {
   return kiln_chain_create(state->cpu, problem, &state->chain);
 }
 
-static KilnStatus run_chain(const KilnCpuMatmul *problem, void *state) {
-  (void)problem;
-  return kiln_chain_run(((ChainState *)state)->chain, NULL);
+static KilnStatus run_chain(const KilnCpuMatmul *, void *state) {
+  return kiln_chain_run(((ChainState *)state)->chain, nullptr);
 }
 
 static void destroy_chain(void *state) {

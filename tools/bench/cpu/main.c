@@ -101,11 +101,11 @@ static KilnStatus race(const KilnCpuMatmul *problem, double seconds, char **name
 }
 
 static KilnStatus run(char **arguments, KilnArray arrays[3], Entry *entries) {
-  KilnCpuMatmul problem = {0};
+  KilnCpuMatmul problem = {};
   KILN_TRY(kiln_matmul_type_parse(arguments[1], &problem.type));
   int64_t *sizes[] = {&problem.batch, &problem.m, &problem.n, &problem.k};
   for (size_t i = 0; i < KILN_COUNT(sizes); i++) {
-    *sizes[i] = strtoll(arguments[2 + i], NULL, 10);
+    *sizes[i] = strtoll(arguments[2 + i], nullptr, 10);
     if (*sizes[i] <= 0)
       return kiln_error("'%s' is not a positive size", arguments[2 + i]);
   }
@@ -114,7 +114,8 @@ static KilnStatus run(char **arguments, KilnArray arrays[3], Entry *entries) {
   KILN_TRY(create_random(type->lhs, batch, m, k, &arrays[0], &problem.lhs));
   KILN_TRY(create_random(type->rhs, batch, k, n, &arrays[1], &problem.rhs));
   KILN_TRY(create_random(type->result, batch, m, n, &arrays[2], &problem.result));
-  return race(&problem, strtod(arguments[6], NULL), arguments + FIRST_CONTENDER_ARGUMENT, entries);
+  return race(&problem, strtod(arguments[6], nullptr), arguments + FIRST_CONTENDER_ARGUMENT,
+              entries);
 }
 
 int main(int count, char **arguments) {
@@ -128,8 +129,8 @@ int main(int count, char **arguments) {
     fputs("usage: kiln-bench-cpu [TYPE BATCH M N K SECONDS CONTENDER...]\n", stderr);
     return 2;
   }
-  KilnArray arrays[3] = {{0}};
-  Entry entries[KILN_COUNT(contenders)] = {{0}};
+  KilnArray arrays[3] = {};
+  Entry entries[KILN_COUNT(contenders)] = {};
   KilnStatus status = run(arguments, arrays, entries);
   for (size_t i = 0; i < KILN_COUNT(contenders); i++)
     if (entries[i].state && contenders[i]->destroy)

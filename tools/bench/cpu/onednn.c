@@ -62,18 +62,17 @@ static KilnStatus create_matmul(const KilnCpuMatmul *problem, void **out_state) 
   }
   dnnl_status_t status =
       dnnl_matmul_primitive_desc_create(&matmul->plan, matmul->engine, matmul->layouts[0],
-                                        matmul->layouts[1], NULL, matmul->layouts[2], NULL);
+                                        matmul->layouts[1], nullptr, matmul->layouts[2], nullptr);
   if (status == dnnl_unimplemented) {
     destroy_matmul(matmul);
-    *out_state = NULL;
+    *out_state = nullptr;
     return KILN_OK;
   }
   KILN_TRY(check(status));
   return check(dnnl_primitive_create(&matmul->primitive, matmul->plan));
 }
 
-static KilnStatus run_matmul(const KilnCpuMatmul *problem, void *state) {
-  (void)problem;
+static KilnStatus run_matmul(const KilnCpuMatmul *, void *state) {
   const Matmul *matmul = state;
   KILN_TRY(check(
       dnnl_primitive_execute(matmul->primitive, matmul->stream, OPERANDS, matmul->arguments)));
@@ -89,8 +88,7 @@ static KilnStatus create_gemm(const KilnCpuMatmul *problem, void **out_state) {
   return KILN_OK;
 }
 
-static KilnStatus run_gemm(const KilnCpuMatmul *problem, void *state) {
-  (void)state;
+static KilnStatus run_gemm(const KilnCpuMatmul *problem, void *) {
   const int64_t m = problem->m, n = problem->n, k = problem->k;
   const bool is_float = problem->type == KILN_F32F32F32;
   const int32_t no_offset = 0;

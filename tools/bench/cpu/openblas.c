@@ -4,12 +4,11 @@
 
 static KilnStatus create(const KilnCpuMatmul *problem, void **out_state) {
   openblas_set_num_threads(1);
-  *out_state = problem->type == KILN_F32F32F32 ? (void *)problem : NULL;
+  *out_state = problem->type == KILN_F32F32F32 ? (void *)problem : nullptr;
   return KILN_OK;
 }
 
-static KilnStatus run(const KilnCpuMatmul *problem, void *state) {
-  (void)state;
+static KilnStatus run(const KilnCpuMatmul *problem, void *) {
   for (int64_t i = 0; i < problem->batch; i++)
     cblas_sgemm(CblasRowMajor, CblasNoTrans, CblasNoTrans, problem->m, problem->n, problem->k, 1,
                 matrix_in_batch(&problem->lhs, i, sizeof(float)), problem->k,

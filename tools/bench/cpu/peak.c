@@ -31,8 +31,7 @@ double peak_seconds_per_product(KilnMatmulType type) {
   return (kiln_now() - start) * bytes / ((double)ITERATIONS * INDEPENDENT_SUMS * VECTOR_BYTES);
 }
 #else
-double peak_seconds_per_product(KilnMatmulType type) {
-  (void)type;
+double peak_seconds_per_product(KilnMatmulType) {
   return 0;
 }
 #endif

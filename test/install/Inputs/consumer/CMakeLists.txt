@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.20)
+cmake_minimum_required(VERSION 4.4)
 project(Consumer LANGUAGES C)
 find_package(Kiln 0.1 REQUIRED)
 add_executable(consumer main.c)

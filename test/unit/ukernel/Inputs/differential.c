@@ -51,7 +51,7 @@ static void multiply_naively(const KilnCpuMatmul *matmul, const Buffer *buffers)
     for (int64_t i = 0; i < matmul->m; i++)
       for (int64_t j = 0; j < matmul->n; j++) {
         int64_t offset = offset_of(&matmul->result, b, i, j);
-        Sum sum = matmul->accumulate ? load_expected(&buffers[RESULT], offset) : (Sum){0};
+        Sum sum = matmul->accumulate ? load_expected(&buffers[RESULT], offset) : (Sum){};
         for (int64_t k = 0; k < matmul->k; k++)
           add_product(&sum, load_expected(&buffers[LHS], offset_of(&matmul->lhs, b, i, k)),
                       load_expected(&buffers[RHS], offset_of(&matmul->rhs, b, k, j)));
@@ -63,7 +63,7 @@ static KilnStatus run_with_packed_rhs(KilnCpu *cpu, KilnCpuMatmul matmul) {
   KilnPackedRhs *packed;
   KILN_TRY(kiln_packed_rhs_create(cpu, matmul.type, matmul.k, matmul.n, &matmul.rhs, &packed));
   matmul.packed_rhs = packed;
-  matmul.rhs = (KilnMatrix){0};
+  matmul.rhs = (KilnMatrix){};
   KilnStatus status = kiln_cpu_matmul(cpu, &matmul);
   kiln_packed_rhs_destroy(packed);
   return kiln_status_add_context(status, "packed");
@@ -72,7 +72,7 @@ static KilnStatus run_with_packed_rhs(KilnCpu *cpu, KilnCpuMatmul matmul) {
 static KilnStatus run_chain(KilnCpu *cpu, const KilnCpuMatmul *matmul) {
   KilnChain *chain;
   KILN_TRY(kiln_chain_create(cpu, matmul, &chain));
-  KilnStatus status = kiln_chain_run(chain, NULL);
+  KilnStatus status = kiln_chain_run(chain, nullptr);
   kiln_chain_destroy(chain);
   return status;
 }
@@ -113,7 +113,7 @@ static void multiply_tiles_naively(const KilnMmt4d *mmt4d, const Buffer *buffers
       int64_t offset = i / m0 * mmt4d->result.stride + (j / n0 * m0 + i % m0) * n0 + j % n0;
       int64_t row = i / m0 * mmt4d->lhs.stride + i % m0 * k0;
       int64_t column = j / n0 * mmt4d->rhs.stride + j % n0 * k0;
-      Sum sum = mmt4d->accumulate ? load_expected(&buffers[RESULT], offset) : (Sum){0};
+      Sum sum = mmt4d->accumulate ? load_expected(&buffers[RESULT], offset) : (Sum){};
       for (int64_t k = 0; k < mmt4d->k1 * k0; k++)
         add_product(&sum, load_expected(&buffers[LHS], row + k / k0 * m0 * k0 + k % k0),
                     load_expected(&buffers[RHS], column + k / k0 * n0 * k0 + k % k0));
@@ -203,7 +203,7 @@ static KilnStatus check_type(KilnCpu *const cpus[2], KilnMatmulType type, long c
 static KilnStatus check_feature_set(const char *name, long cases) {
   // The smallest caches make small problems cross every kind of block boundary.
   KilnCpuOptions tiny = {name, .threads = 3, .l1_bytes = 1, .l2_bytes = 1};
-  KilnCpu *cpus[2] = {0};
+  KilnCpu *cpus[2] = {};
   KilnStatus status = kiln_cpu_create(&(KilnCpuOptions){name, .threads = 1}, &cpus[0]);
   if (status) {
     printf("skipped: %s\n", kiln_status_message(status));
@@ -233,7 +233,7 @@ static KilnStatus check_all(long cases) {
 }
 
 int main(int count, char **arguments) {
-  KilnStatus status = count == 2 ? check_all(strtol(arguments[1], NULL, 10))
+  KilnStatus status = count == 2 ? check_all(strtol(arguments[1], nullptr, 10))
                                  : kiln_error("usage: differential CASES");
   if (!status)
     return 0;
