@@ -80,6 +80,9 @@ KILN_INLINE void multiply_dot_tile(KilnElement element, int rows, int columns, i
   int64_t k = 0;
   for (; k + chunk <= products->depth; k += chunk)
     add_chunk(element, rows, columns, lhs, products, k, chunk, sums);
+  KILN_UNROLL
+  for (int i = 0; i < columns * rows; i++)
+    sums[i] = finished(sums[i]);
   if (k < products->depth)
     add_chunk(element, rows, columns, lhs, products, k, products->depth - k, sums);
 

@@ -61,7 +61,10 @@ KILN_INLINE void add_steps(KilnArithmetic arithmetic, int rows, int vectors, boo
   // A tile with too few sums to hide the latency keeps a second set for every other step. The
   // bf16 instruction takes half as long again as the others.
   if (rows * vectors <= (arithmetic == KILN_BF16_PAIRS ? MAX_ROWS : MAX_ROWS - 1)) {
-    Sums odd = {};
+    Sums odd;
+    KILN_UNROLL
+    for (int i = 0; i < rows * vectors; i++)
+      odd[i % rows][i / rows] = fresh_zero();
     for (; steps > 2; steps -= 2, lhs += 2 * lhs_stride, rhs += 2 * rhs_stride) {
       add_step(arithmetic, rows, vectors, is_loose, lhs, row_offsets, rhs, product, sums);
       add_step(arithmetic, rows, vectors, is_loose, lhs + lhs_stride, row_offsets, rhs + rhs_stride,
@@ -97,7 +100,7 @@ KILN_INLINE void multiply_tile(KilnArithmetic arithmetic, int rows, int vectors,
   KILN_UNROLL
   for (int v = 0; v < vectors; v++) {
     bool has_excess = is_flipped(arithmetic) && product->excess;
-    Vector start = has_excess ? -load(product->excess + v * VECTOR_BYTES) : (Vector){};
+    Vector start = has_excess ? -load(product->excess + v * VECTOR_BYTES) : fresh_zero();
     KILN_UNROLL
     for (int row = 0; row < rows; row++)
       sums[row][v] = start;
@@ -108,6 +111,9 @@ KILN_INLINE void multiply_tile(KilnArithmetic arithmetic, int rows, int vectors,
     add_steps(arithmetic, rows, vectors, true, lhs, rhs, product, sums);
   else
     add_steps(arithmetic, rows, vectors, false, lhs, rhs, product, sums);
+  KILN_UNROLL
+  for (int i = 0; i < rows * vectors; i++)
+    sums[i % rows][i / rows] = finished(sums[i % rows][i / rows]);
   const int64_t bytes = last_bytes(product), stride = product->result_row_stride;
   if (product->accumulate)
     store_sums(arithmetic, rows, vectors, bytes, true, sums, result, stride);

@@ -65,6 +65,11 @@ KILN_INLINE Vector load_one_per_lane(KilnElement element, const char *source, in
                              : __builtin_convertvector(halves, Vector);
 }
 
+KILN_INLINE Vector widen_pairs(KilnElement element, U8PairPerLane bytes) {
+  return (Vector)(element == KILN_I8 ? __builtin_convertvector((I8PairPerLane)bytes, I16PairPerLane)
+                                     : __builtin_convertvector(bytes, I16PairPerLane));
+}
+
 // Loads up to `count` consecutive elements in the form of their arithmetic.
 KILN_INLINE Vector load_operand(KilnElement element, const char *source, int64_t count) {
   if (stored_bytes(element) == kiln_arithmetic_bytes(arithmetics[element])) {
@@ -76,8 +81,7 @@ KILN_INLINE Vector load_operand(KilnElement element, const char *source, int64_t
     return load_one_per_lane(element, source, count) << (element == KILN_BF16 ? 16 : 0);
   U8PairPerLane bytes;
   load_into(&bytes, sizeof bytes, source, count);
-  return (Vector)(element == KILN_I8 ? __builtin_convertvector((I8PairPerLane)bytes, I16PairPerLane)
-                                     : __builtin_convertvector(bytes, I16PairPerLane));
+  return widen_pairs(element, bytes);
 }
 
 KILN_INLINE bool is_flipped(KilnArithmetic arithmetic) {

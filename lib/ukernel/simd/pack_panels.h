@@ -34,6 +34,15 @@ KILN_INLINE void interleave_rows(KilnElement element, int vectors, const char *s
       out_lanes[v] = load_operand(element, first, count);
       continue;
     }
+    if (stored_bytes(element) == 1) {
+      U8PerLane rows[2] = {};
+      load_into(&rows[0], LANES, first, count);
+      if (depth > 1)
+        load_into(&rows[1], LANES, first + stride, count);
+      out_lanes[v] =
+          widen_pairs(element, __builtin_shufflevector(rows[0], rows[1], ZIP_LOW, ZIP_HIGH));
+      continue;
+    }
     out_lanes[v] = load_one_per_lane(element, first, count) & 0xffff;
     if (depth > 1)
       out_lanes[v] |= load_one_per_lane(element, first + stride, count) << 16;

@@ -38,6 +38,30 @@ KILN_INLINE HalfVector narrow_f16(Vector floats);
 // Adds to each lane of `sum` the dot product of that lane's elements.
 KILN_INLINE Vector multiply_add(KilnArithmetic arithmetic, Vector sum, Vector lhs, Vector rhs);
 
+// A loop's sums start and end through these two. GCC would otherwise hold a zero, or a second copy
+// of each sum, in registers that the tile needs.
+#if defined(__AVX2__) && !defined(__clang__)
+KILN_INLINE Vector fresh_zero(void) {
+  Vector zero;
+  __asm__ volatile("vxorps %x0, %x0, %x0" : "=v"(zero));
+  return zero;
+}
+
+KILN_INLINE Vector finished(Vector sum) {
+  Vector copy;
+  __asm__("" : "=v"(copy) : "0"(sum));
+  return copy;
+}
+#else
+KILN_INLINE Vector fresh_zero(void) {
+  return (Vector){};
+}
+
+KILN_INLINE Vector finished(Vector sum) {
+  return sum;
+}
+#endif
+
 KILN_INLINE Vector load(const char *source) {
   Vector vector;
   memcpy(&vector, source, sizeof vector);

@@ -5,7 +5,9 @@
 static const KilnArithmetic arithmetics[KILN_ELEMENT_COUNT] = {[KILN_BF16] = KILN_BF16_PAIRS};
 
 KILN_INLINE Vector multiply_add(KilnArithmetic, Vector sum, Vector lhs, Vector rhs) {
-  return (Vector)_mm512_dpbf16_ps((__m512)sum, (__m512bh)lhs, (__m512bh)rhs);
+  // Given the intrinsic, GCC copies the sums at every step until the tile spills.
+  __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(lhs), "v"(rhs));
+  return sum;
 }
 
 #include "ukernel/simd/all.h"
