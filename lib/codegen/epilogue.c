@@ -99,8 +99,7 @@ static void finish_slab(const KilnTiling *t, const Slab *slab, const int64_t cor
   KilnBuilder *b = t->b;
   int64_t items = slab->size[0] * slab->size[1] / slab->run;
   int64_t rounds = kiln_ceil_div(items, t->threads), unroll = kiln_alignment_of(rounds, 4);
-  MlirValue done = kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, items),
-                                  kiln_index(b, unroll * t->threads), nullptr, 0);
+  MlirValue done = kiln_begin_counting(b, items, unroll * t->threads, nullptr, 0);
   for (int64_t round = 0; round < unroll; round++) {
     MlirValue item = kiln_add(b, t->thread, kiln_plus(b, done, round * t->threads));
     MlirValue exists = kiln_guard(b, item, (rounds - unroll + round + 1) * t->threads - 1, items);

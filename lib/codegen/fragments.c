@@ -135,11 +135,11 @@ void kiln_emit_fragment_pack(const KilnTiling *product, int side) {
       kiln_result(kiln_build(b, "gpu.subgroup_id", .results = KILN_TYPES(kiln_index_type(b))));
   for (int64_t done = 0; done < units * steps; done += subgroups) {
     MlirValue step = kiln_plus(b, subgroup, done), unit = kiln_take_digit(b, &step, units);
-    MlirValue matrix = t.engine->load_unit(&t, &staging, zero, kiln_times(b, unit, t.g.unit[side]),
-                                           kiln_times(b, step, t.g.unit_k));
-    kiln_build_vector_store(b, packed,
-                            lane_address(&t, &staging, kiln_scale_add(b, turn, steps, step), unit),
-                            to_words(&t, side, matrix));
+    MlirValue row = kiln_times(b, unit, t.g.unit[side]);
+    MlirValue matrix =
+        t.engine->load_unit(&t, &staging, zero, row, kiln_times(b, step, t.g.unit_k));
+    MlirValue address = lane_address(&t, &staging, kiln_scale_add(b, turn, steps, step), unit);
+    kiln_build_vector_store(b, packed, address, to_words(&t, side, matrix));
   }
   kiln_end_launch(t.e);
 }
@@ -211,8 +211,7 @@ void kiln_emit_fragment_loop(KilnTiling *t, MlirValue *sums) {
     fetch_step(t, kiln_at_most(b, kiln_plus(b, kiln_times(b, t->first_turn, steps), i), last),
                queue + i * set);
 
-  MlirValue turn = kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, t->g.turns), kiln_index(b, 1),
-                                  carried, carried_count);
+  MlirValue turn = kiln_begin_counting(b, t->g.turns, 1, carried, carried_count);
   turn = kiln_add(b, t->first_turn, turn);
   if (touches)
     touch_turn(t, kiln_at_most(b, kiln_plus(b, turn, t->config->prefetch - 1), last / steps),

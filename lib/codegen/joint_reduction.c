@@ -76,9 +76,11 @@ static MlirValue build_rank(KilnBuilder *b, const KilnSelection *selection, Mlir
                 direction ^ (selection->is_unsigned ? 0 : INT32_MIN));
   key = kiln_resize(b, key, mlirF32TypeGet(b->context), false);
   MlirValue bits = kiln_bitcast(b, key, word);
-  MlirValue rank = kiln_select(b, kiln_compare(b, "slt", bits, kiln_integer(b, word, 0)),
-                               flip(b, bits, ~direction), flip(b, bits, direction ^ INT32_MIN));
-  return kiln_select(b, kiln_compare(b, "uno", key, key), kiln_integer(b, word, -1), rank);
+  MlirValue is_negative = kiln_compare(b, "slt", bits, kiln_integer(b, word, 0));
+  MlirValue if_negative = flip(b, bits, ~direction);
+  MlirValue rank = kiln_select(b, is_negative, if_negative, flip(b, bits, direction ^ INT32_MIN));
+  MlirValue is_nan = kiln_compare(b, "uno", key, key);
+  return kiln_select(b, is_nan, kiln_integer(b, word, -1), rank);
 }
 
 // The greatest of the ranks, each with its iteration's number in the low half to break ties.
@@ -100,9 +102,9 @@ static KilnOperand find_winners(const Joint *joint) {
                 joint->selection.last_wins ? 0 : -1);
   MlirValue rank = build_rank(&b, &joint->selection, kiln_operand(b.before, 0));
   MlirType wide = kiln_int_type(&b, 64);
+  rank = kiln_resize(&b, rank, wide, true);
   return reduce_part(joint, &b, part, "arith.maxui",
-                     kiln_scale_add(&b, kiln_resize(&b, rank, wide, true), 1LL << 32,
-                                    kiln_resize(&b, number, wide, true)));
+                     kiln_scale_add(&b, rank, 1LL << 32, kiln_resize(&b, number, wide, true)));
 }
 
 // Runs the op's own body on the winning iteration alone. What NaN and the sign of zero do depends

@@ -81,8 +81,9 @@ void kiln_emit_pack(const KilnTiling *product, int side) {
   load_block(&t, side, &block, kiln_scale_add(b, tile_number, tile, row), k, chunks);
 
   MlirValue panel = kiln_scale_add(b, t.batch, tiles, tile_number);
-  MlirValue first = kiln_scale_add(b, kiln_scale_add(b, panel, t.padded_k, k), tile,
-                                   kiln_times(b, row, block.to_k_major ? block.written : 1));
+  MlirValue line = kiln_scale_add(b, panel, t.padded_k, k);
+  MlirValue first =
+      kiln_scale_add(b, line, tile, kiln_times(b, row, block.to_k_major ? block.written : 1));
   for (int64_t chunk = 0; chunk < block.read; chunk++) {
     MlirValue element = kiln_plus(b, first, chunk * (block.to_k_major ? block.written : tile));
     kiln_build_vector_store(b, packed, kiln_exact_div(b, element, 4 / bytes), chunks[chunk]);

@@ -103,9 +103,9 @@ static void emit_flat(Kernel *k, int64_t run, int64_t most_points) {
   execute_flat_points(k, first, apart);
   kiln_begin_else(b, nullptr, 0);
   KilnBox point = {};
+  MlirValue start = kiln_at_most(b, first, extent), end = kiln_index(b, extent);
   kiln_box_place(k->e, &point, &k->loops,
-                 kiln_begin_for(b, kiln_at_most(b, first, extent), kiln_index(b, extent),
-                                kiln_index(b, apart), nullptr, 0));
+                 kiln_begin_for(b, start, end, kiln_index(b, apart), nullptr, 0));
   kiln_box_execute(k->e, &point, &k->e->nest->root, nullptr);
   kiln_end_for(b, nullptr, 0);
   kiln_end_if_else(b, nullptr, 0);

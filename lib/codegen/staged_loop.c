@@ -40,12 +40,14 @@ static void load_units(const Loop *loop, MlirValue turn, int64_t ahead, MlirValu
     const KilnStaging *staging = &t->staging[side];
     for (int64_t unit = 0; unit < t->g.units[side]; unit++) {
       MlirValue row = kiln_unit_row(t, side, unit);
-      loop->units[side][unit] =
-          kiln_is_staged(t->config, side)
-              ? t->engine->load_unit(t, staging, kiln_plus(b, start, staging->base), row, k)
-              : kiln_load_unstaged_unit(
-                    t, side, kiln_scale_add(b, staging->tile, staging->rows, row),
-                    kiln_scale_add(b, absolute_turn(loop, turn, ahead), staging->depth, k));
+      if (kiln_is_staged(t->config, side)) {
+        loop->units[side][unit] =
+            t->engine->load_unit(t, staging, kiln_plus(b, start, staging->base), row, k);
+      } else {
+        row = kiln_scale_add(b, staging->tile, staging->rows, row);
+        loop->units[side][unit] = kiln_load_unstaged_unit(
+            t, side, row, kiln_scale_add(b, absolute_turn(loop, turn, ahead), staging->depth, k));
+      }
     }
   }
 }
@@ -57,8 +59,7 @@ static void barrier(const Loop *loop) {
 
 static MlirValue begin_turns(const Loop *loop, size_t carried) {
   KilnBuilder *b = loop->t->b;
-  return kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, loop->t->g.turns), kiln_index(b, 1),
-                        loop->sums, carried);
+  return kiln_begin_counting(b, loop->t->g.turns, 1, loop->sums, carried);
 }
 
 static void multiply_turn(const Loop *loop, MlirValue turn) {
@@ -148,8 +149,9 @@ static void emit_two_stages(const Loop *loop) {
   load_units(loop, zero, 0, zero, 0);
   // Two turns at a time make every address in shared memory a constant offset.
   MlirValue second = kiln_index(b, t->g.words[0] + t->g.words[1]);
-  MlirValue turn = kiln_begin_for(b, zero, kiln_index(b, t->g.turns / 2 * 2), kiln_index(b, 2),
-                                  loop->sums, loop->carried_with_units);
+  MlirValue paired = kiln_index(b, t->g.turns / 2 * 2);
+  MlirValue turn =
+      kiln_begin_for(b, zero, paired, kiln_index(b, 2), loop->sums, loop->carried_with_units);
   emit_turn(loop, turn, zero, second);
   emit_turn(loop, kiln_plus(b, turn, 1), second, zero);
   kiln_end_for(b, loop->sums, loop->carried_with_units);

@@ -148,10 +148,9 @@ void kiln_fetch_tile(const KilnTiling *t, const KilnStaging *staging, MlirValue 
           b, staging->packed, kiln_times(b, kiln_scale_add(b, turn, per_turn, number), words),
           words);
     } else {
-      out_chunks[round] =
-          load_chunk_unless_whole(t, side, staging->k_major, length,
-                                  kiln_scale_add(b, staging->tile, staging->rows, chunk.row),
-                                  kiln_scale_add(b, turn, staging->depth, chunk.k));
+      MlirValue row = kiln_scale_add(b, staging->tile, staging->rows, chunk.row);
+      out_chunks[round] = load_chunk_unless_whole(t, side, staging->k_major, length, row,
+                                                  kiln_scale_add(b, turn, staging->depth, chunk.k));
     }
   }
 }

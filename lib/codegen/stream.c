@@ -140,8 +140,7 @@ static void accumulate(const Stream *s, int64_t rounds, int64_t splits, MlirValu
     first = kiln_scale_add(b, s->e->split, rounds * reducers, first);
   int64_t looped = rounds < 2 * unroll ? 0 : rounds / unroll * unroll;
   if (looped) {
-    MlirValue ahead = kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, looped * reducers),
-                                     kiln_index(b, unroll * reducers), totals, count);
+    MlirValue ahead = kiln_begin_counting(b, looped * reducers, unroll * reducers, totals, count);
     accumulate_rounds(s, kiln_add(b, first, ahead), most + (looped - unroll) * reducers, unroll,
                       totals);
     kiln_end_for(b, totals, count);
@@ -205,8 +204,7 @@ static void emit_in_order(const Stream *s) {
   kiln_begin_if(b, s->in_range);
   KilnBox box = s->box;
   if (s->reduction.count)
-    box = deepen_box(s, kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, s->reduction.extent),
-                                       kiln_index(b, 1), nullptr, 0));
+    box = deepen_box(s, kiln_begin_counting(b, s->reduction.extent, 1, nullptr, 0));
   kiln_box_execute(s->e, &box, &s->e->nest->root, nullptr);
   if (s->reduction.count)
     kiln_end_for(b, nullptr, 0);

@@ -22,6 +22,12 @@ MlirValue kiln_number(KilnBuilder *b, MlirType type, double value) {
                                 : kiln_integer(b, type, (int64_t)value);
 }
 
+MlirValue kiln_begin_counting(KilnBuilder *b, int64_t upper, int64_t step, MlirValue *carried,
+                              size_t count) {
+  MlirValue zero = kiln_index(b, 0), end = kiln_index(b, upper);
+  return kiln_begin_for(b, zero, end, kiln_index(b, step), carried, count);
+}
+
 static MlirValue like(KilnBuilder *b, MlirValue x, uint64_t value) {
   return kiln_integer(b, kiln_type_of(x), (int64_t)value);
 }
@@ -165,9 +171,10 @@ MlirValue kiln_exact_div(KilnBuilder *b, MlirValue x, int64_t divisor) {
     return x;
   if (kiln_constant_of(x, &constant))
     return like(b, x, (uint64_t)(constant / divisor));
-  if (kiln_op_is(op, "arith.addi") && kiln_known_alignment(x, divisor) == divisor)
-    return kiln_add(b, kiln_exact_div(b, kiln_operand(op, 0), divisor),
-                    kiln_exact_div(b, kiln_operand(op, 1), divisor));
+  if (kiln_op_is(op, "arith.addi") && kiln_known_alignment(x, divisor) == divisor) {
+    MlirValue first = kiln_exact_div(b, kiln_operand(op, 0), divisor);
+    return kiln_add(b, first, kiln_exact_div(b, kiln_operand(op, 1), divisor));
+  }
   if (kiln_op_is(op, "arith.muli") && kiln_constant_of(kiln_operand(op, 1), &constant)) {
     int64_t common = kiln_alignment_of(constant, divisor);
     return kiln_times(b, kiln_exact_div(b, kiln_operand(op, 0), divisor / common),

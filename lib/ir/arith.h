@@ -11,6 +11,10 @@ MlirValue kiln_index(KilnBuilder *b, int64_t value);
 // A constant of an integer or float type.
 MlirValue kiln_number(KilnBuilder *b, MlirType type, double value);
 
+// As kiln_begin_for, from 0 and with constant bounds.
+MlirValue kiln_begin_counting(KilnBuilder *b, int64_t upper, int64_t step, MlirValue *carried,
+                              size_t count);
+
 // Integer arithmetic that folds constants and moves them outwards, so that neighbouring addresses
 // come out as one base plus an immediate.
 MlirValue kiln_add(KilnBuilder *b, MlirValue x, MlirValue y);

@@ -93,8 +93,7 @@ static MlirValue expand_ipowi(KilnBuilder *b, MlirOperation op) {
   MlirType type = kiln_type_of(base);
   MlirValue zero = kiln_integer(b, type, 0), one = kiln_integer(b, type, 1);
   MlirValue state[] = {one, base, exponent}; // The product, the next square and the bits left.
-  kiln_begin_for(b, kiln_index(b, 0), kiln_index(b, kiln_type_bits(type)), kiln_index(b, 1), state,
-                 KILN_COUNT(state));
+  kiln_begin_counting(b, kiln_type_bits(type), 1, state, KILN_COUNT(state));
   MlirValue is_odd = kiln_compare(b, "ne", kiln_and(b, state[2], one), zero);
   state[0] = kiln_select(b, is_odd, kiln_mul(b, state[0], state[1]), state[0]);
   state[1] = kiln_mul(b, state[1], state[1]);

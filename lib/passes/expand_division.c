@@ -35,8 +35,9 @@ static MlirValue high_product(KilnBuilder *b, MlirValue x, uint64_t factor) {
   MlirValue carry = high_half(b, with_constant(b, "arith.muli", low, (uint32_t)factor));
   MlirValue first = multiply_add(b, high, (uint32_t)factor, carry);
   MlirValue second = multiply_add(b, low, factor >> 32, low_half(b, first));
+  MlirValue first_carry = high_half(b, first);
   return multiply_add(b, high, factor >> 32,
-                      kiln_binary(b, "arith.addi", high_half(b, first), high_half(b, second)));
+                      kiln_binary(b, "arith.addi", first_carry, high_half(b, second)));
 }
 
 // Granlund and Montgomery's method.

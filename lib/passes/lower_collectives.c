@@ -18,8 +18,8 @@ static MlirValue query(KilnBuilder *b, const char *name, MlirAttribute dimension
 static KilnStatus lower_global_id(MlirOperation op, void *) {
   KilnBuilder b = kiln_builder_before(op);
   MlirAttribute dimension = kiln_attr(op, "dimension");
-  MlirValue first =
-      kiln_mul(&b, query(&b, "gpu.block_id", dimension), query(&b, "gpu.block_dim", dimension));
+  MlirValue block = query(&b, "gpu.block_id", dimension);
+  MlirValue first = kiln_mul(&b, block, query(&b, "gpu.block_dim", dimension));
   kiln_replace(op, kiln_add(&b, first, query(&b, "gpu.thread_id", dimension)));
   return KILN_OK;
 }
@@ -63,8 +63,8 @@ static KilnStatus lower_all_reduce(MlirOperation op, void *workgroup) {
   for (int64_t half = kiln_next_power_of_two(kiln_shape_count(kiln_type_of(scratch))) / 2; half;
        half /= 2) {
     MlirValue partner = kiln_plus(&b, thread, half);
-    MlirValue works =
-        kiln_and(&b, kiln_below(&b, thread, half), kiln_compare(&b, "ult", partner, threads));
+    MlirValue is_low = kiln_below(&b, thread, half);
+    MlirValue works = kiln_and(&b, is_low, kiln_compare(&b, "ult", partner, threads));
     kiln_begin_if(&b, works);
     kiln_build_load(&b, scratch, thread, 1, &pair[0]);
     kiln_build_load(&b, scratch, partner, 1, &pair[1]);
@@ -205,8 +205,9 @@ static MlirValue reduce_element(KilnBuilder *b, MlirOperation op, MlirValue valu
   MlirValue total = reduce_subgroup(b, combiner, value);
   if (strstr(combiner, "imumf")) {
     // The instruction skips a NaN, which these two must pass on.
-    MlirValue nan_or_zero = kiln_select(b, kiln_compare(b, "uno", value, value), value,
-                                        kiln_number(b, kiln_type_of(value), -0.0));
+    MlirValue is_nan = kiln_compare(b, "uno", value, value);
+    MlirValue nan_or_zero =
+        kiln_select(b, is_nan, value, kiln_number(b, kiln_type_of(value), -0.0));
     total = kiln_binary(b, "arith.addf", total, reduce_subgroup(b, "arith.addf", nan_or_zero));
   }
   return kiln_resize(b, total, type, is_unsigned);

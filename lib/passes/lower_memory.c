@@ -230,8 +230,8 @@ static MlirValue point_within(Lowering *lowering, KilnBuilder *b, const Access *
     MlirType word = kiln_int_type(b, 32);
     MlirValue end = kiln_binary(b, "arith.maxui", access->root->end, kiln_index(b, 1));
     MlirValue last = kiln_div(b, kiln_plus(b, end, -1), kiln_type_bytes(item));
-    index = kiln_binary(b, "arith.minui", kiln_resize(b, index, word, false),
-                        kiln_resize(b, last, word, true));
+    index = kiln_resize(b, index, word, false);
+    index = kiln_binary(b, "arith.minui", index, kiln_resize(b, last, word, true));
   }
   return kiln_root_pointer(&lowering->memory, b, access->root, item, index, part);
 }
@@ -336,8 +336,9 @@ static void skip_stray_matrix(const Access *access) {
   KilnBuilder b = kiln_builder_before(op);
   MlirValue count = kiln_div(&b, access->root->end, kiln_type_bytes(access->element));
   MlirValue room = kiln_binary(&b, "arith.subi", count, access->index);
-  MlirValue inside = kiln_and(&b, kiln_compare(&b, "ult", access->index, count),
-                              kiln_compare(&b, "uge", room, kiln_index(&b, reach_of(access))));
+  MlirValue starts_inside = kiln_compare(&b, "ult", access->index, count);
+  MlirValue inside =
+      kiln_and(&b, starts_inside, kiln_compare(&b, "uge", room, kiln_index(&b, reach_of(access))));
   size_t results = (size_t)mlirOperationGetNumResults(op);
   MlirValue result = results ? kiln_result(op) : (MlirValue){nullptr};
   kiln_begin_if_else(&b, inside, &result, results);

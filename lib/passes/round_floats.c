@@ -129,7 +129,8 @@ static MlirValue quotient_in_range(const Operands *o, MlirValue x, MlirValue y) 
   MlirValue one = number(o, 1), rough = quotient(o, one, y), minus_y = apply(o, "arith.negf", y);
   MlirValue inverse = fused(o, fused(o, minus_y, rough, one), rough, rough);
   MlirValue estimate = mul(o, x, inverse);
-  return corrected(o, mul(o, x, rough), estimate, fused(o, minus_y, estimate, x), inverse);
+  MlirValue plain = mul(o, x, rough);
+  return corrected(o, plain, estimate, fused(o, minus_y, estimate, x), inverse);
 }
 
 // Each operand is scaled by itself, so that quotients with one divisor share its reciprocal.
@@ -139,11 +140,13 @@ static MlirValue exact_quotient(const Operands *o) {
     return quotient_in_range(o, o->x, o->y);
   KilnBuilder *b = o->b;
   MlirValue size = apply(o, "math.absf", o->y), is_small = is(o, magnitude_of_x(o), "olt", 1);
-  MlirValue y_scale = kiln_select(b, is(o, size, "ogt", VAST), number(o, 1 / UP), number(o, 1));
-  y_scale = kiln_select(b, is(o, size, "olt", TINY), number(o, UP), y_scale);
-  MlirValue x = mul(o, o->x, kiln_select(b, is_small, number(o, UP), number(o, DOWN)));
-  MlirValue back = kiln_select(b, is_small, mul(o, y_scale, number(o, 1 / UP)),
-                               mul(o, y_scale, number(o, 1 / DOWN)));
+  MlirValue is_vast = is(o, size, "ogt", VAST), shrink = number(o, 1 / UP);
+  MlirValue y_scale = kiln_select(b, is_vast, shrink, number(o, 1));
+  MlirValue is_tiny = is(o, size, "olt", TINY), up = number(o, UP);
+  y_scale = kiln_select(b, is_tiny, up, y_scale);
+  MlirValue x = mul(o, o->x, kiln_select(b, is_small, up, number(o, DOWN)));
+  MlirValue back_if_small = mul(o, y_scale, shrink);
+  MlirValue back = kiln_select(b, is_small, back_if_small, mul(o, y_scale, number(o, 1 / DOWN)));
   return mul(o, quotient_in_range(o, x, mul(o, o->y, y_scale)), back);
 }
 
@@ -151,9 +154,9 @@ static MlirValue exact_root(const Operands *o) {
   MlirValue is_tiny = is(o, o->x, "olt", TINY), one = number(o, 1);
   MlirValue x = mul(o, o->x, kiln_select(o->b, is_tiny, number(o, VAST), one));
   MlirValue inverse = apply(o, "math.rsqrt", x), estimate = mul(o, x, inverse);
-  MlirValue root = corrected(o, apply(o, "math.sqrt", x), estimate,
-                             fused(o, apply(o, "arith.negf", estimate), estimate, x),
-                             mul(o, inverse, number(o, 0.5)));
+  MlirValue plain = apply(o, "math.sqrt", x);
+  MlirValue residue = fused(o, apply(o, "arith.negf", estimate), estimate, x);
+  MlirValue root = corrected(o, plain, estimate, residue, mul(o, inverse, number(o, 0.5)));
   return mul(o, root, kiln_select(o->b, is_tiny, number(o, sqrt(TINY)), one));
 }
 
@@ -181,14 +184,14 @@ static MlirValue extremum(const Operands *o, bool is_max) {
                      : NAN;
   if (!isnan(bound) && (bound != 0 || !signbit(bound) == is_max))
     return kiln_select(b, kiln_compare(b, is_max ? "ugt" : "ult", o->x, o->y), o->x, o->y);
-  MlirValue takes_x =
-      kiln_binary(b, "arith.ori", kiln_compare(b, is_max ? "ogt" : "olt", o->x, o->y),
-                  kiln_compare(b, "uno", o->x, o->x));
+  MlirValue wins = kiln_compare(b, is_max ? "ogt" : "olt", o->x, o->y);
+  MlirValue takes_x = kiln_binary(b, "arith.ori", wins, kiln_compare(b, "uno", o->x, o->x));
   MlirValue of_zeros =
       is_max ? add(o, o->x, o->y)
              : apply(o, "arith.negf", subtract(o, apply(o, "arith.negf", o->x), o->y));
-  return kiln_select(b, kiln_and(b, is(o, o->x, "oeq", 0), is(o, o->y, "oeq", 0)), of_zeros,
-                     kiln_select(b, takes_x, o->x, o->y));
+  MlirValue x_is_zero = is(o, o->x, "oeq", 0);
+  MlirValue are_zeros = kiln_and(b, x_is_zero, is(o, o->y, "oeq", 0));
+  return kiln_select(b, are_zeros, of_zeros, kiln_select(b, takes_x, o->x, o->y));
 }
 
 // Vulkan's FMax and FMin may take the two zeros for equal.
