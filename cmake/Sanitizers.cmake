@@ -1,6 +1,10 @@
 # Builds the targets that follow with AddressSanitizer and UBSan, and with coverage for libFuzzer.
 # The runtime is shared, so that Python and mlir-runner can preload it and then load Kiln.
 
+if(NOT CMAKE_C_COMPILER_ID STREQUAL Clang)
+  message(FATAL_ERROR "KILN_SANITIZE needs libFuzzer: add -DCMAKE_C_COMPILER=clang-22")
+endif()
+
 execute_process(
   COMMAND ${CMAKE_C_COMPILER} -print-file-name=libclang_rt.asan-${CMAKE_SYSTEM_PROCESSOR}.so
   OUTPUT_VARIABLE KILN_SANITIZER_RUNTIME OUTPUT_STRIP_TRAILING_WHITESPACE)
