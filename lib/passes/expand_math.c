@@ -272,7 +272,7 @@ static KilnStatus expand_op(MlirOperation op, void *changed) {
   KilnBuilder b = kiln_builder_before(op);
   Operands operands = {&b, kiln_operand(op, 0),
                        kiln_operand(op, mlirOperationGetNumOperands(op) - 1)};
-  const KilnExpansion *tables[] = {kiln_f64_series, kiln_trigonometry, expansions};
+  const KilnExpansion *tables[] = {kiln_f64_expansions, kiln_trigonometry, expansions};
   for (size_t i = !is_double(&operands); i < KILN_COUNT(tables); i++) {
     for (const KilnExpansion *expansion = tables[i]; expansion->name; expansion++) {
       if (kiln_op_is(op, expansion->name)) {

@@ -19,7 +19,7 @@ typedef struct {
 } KilnExpansion;
 
 // Each ends at one with no name.
-extern const KilnExpansion kiln_f64_series[], kiln_trigonometry[];
+extern const KilnExpansion kiln_f64_expansions[], kiln_trigonometry[];
 
 static inline bool is_double(const Operands *o) {
   return mlirTypeIsAF64(kiln_type_of(o->x));

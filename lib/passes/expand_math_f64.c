@@ -1,4 +1,5 @@
-// Vulkan's exponentials and logarithms take no f64, so these are series.
+// The f64 ops that can't be left to the driver. Vulkan's exponentials and logarithms take no f64,
+// so those are series.
 #include "passes/expand_math.h"
 
 #include <float.h>
@@ -98,8 +99,27 @@ static MlirValue expand_tanh(const Operands *o) {
   return with_sign_of_x(o, quotient(o, drop, add(o, drop, number(o, 2))));
 }
 
-const KilnExpansion kiln_f64_series[] = {
-    {"math.exp", expand_exp},     {"math.exp2", expand_exp2}, {"math.expm1", expand_expm1},
-    {"math.log", expand_log},     {"math.log2", expand_log2}, {"math.log10", expand_log10},
-    {"math.log1p", expand_log1p}, {"math.tanh", expand_tanh}, {},
+// On a CPU without AVX-512, lavapipe's RoundEven misrounds ties and skips numbers past 2^24.
+static MlirValue expand_roundeven(const Operands *o) {
+  KilnBuilder *b = o->b;
+  MlirValue size = magnitude_of_x(o), whole = apply(o, "math.floor", size);
+  MlirValue fraction = subtract(o, size, whole), half = mul(o, whole, number(o, 0.5));
+  MlirValue is_odd = kiln_compare(b, "one", apply(o, "math.floor", half), half);
+  MlirValue is_past_half = is(o, fraction, "ogt", 0.5);
+  MlirValue is_odd_tie = kiln_and(b, is_odd, is(o, fraction, "oeq", 0.5));
+  MlirValue rises = kiln_binary(b, "arith.ori", is_past_half, is_odd_tie);
+  return with_sign_of_x(o, kiln_select(b, rises, add(o, whole, number(o, 1)), whole));
+}
+
+const KilnExpansion kiln_f64_expansions[] = {
+    {"math.exp", expand_exp},
+    {"math.exp2", expand_exp2},
+    {"math.expm1", expand_expm1},
+    {"math.log", expand_log},
+    {"math.log2", expand_log2},
+    {"math.log10", expand_log10},
+    {"math.log1p", expand_log1p},
+    {"math.tanh", expand_tanh},
+    {"math.roundeven", expand_roundeven},
+    {},
 };

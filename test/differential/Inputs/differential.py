@@ -23,7 +23,7 @@ from nest_programs import NestProgram
 from program import DTYPES, EXACT
 
 FAMILIES = [LinalgProgram, KernelProgram, LinalgProgram, NestProgram]
-BATCH, TIMEOUT = 20, 300
+BATCH, TIMEOUT = 20, upstream.TIMEOUT
 # Lesser devices, all of which can still run every program.
 MASKS = [
     "",
@@ -66,7 +66,7 @@ def references(programs):
     """Upstream's outputs for each program, or None where upstream fails."""
     try:
         return upstream.run(programs)
-    except subprocess.CalledProcessError:
+    except subprocess.SubprocessError:
         return [None] if len(programs) == 1 else [references([x])[0] for x in programs]
 
 

@@ -10,7 +10,10 @@ from pathlib import Path
 import numpy as np
 from program import DTYPES, Array, Value, listed
 
+TIMEOUT = 300
+# Calls are inlined because with copy-before-write, one on tensors reads stray memory and may hang.
 PASSES = (
+    "symbol-privatize{exclude=main},inline{default-pipeline=},"
     "lower-affine,one-shot-bufferize{bufferize-function-boundaries copy-before-write"
     " allow-return-allocs-from-loops},"
     "convert-linalg-to-loops,convert-vector-to-scf,expand-strided-metadata,lower-affine,"
@@ -95,13 +98,12 @@ def run(programs):
             "--mlir-print-op-on-diagnostic=false",
         ]
         command += ["--emit-bytecode", "-o", lowered]
-        subprocess.run(command, input=module(programs), text=True, check=True)
+        subprocess.run(command, input=module(programs), text=True, check=True, timeout=TIMEOUT)
         inputs.write_bytes(b"".join(x.tobytes() for program in programs for x in program.inputs))
         command = ["mlir-runner", lowered, "-O0", "--entry-point-result=void"]
         with inputs.open("rb") as source, outputs.open("w+b") as sink:
-            subprocess.run(
-                [*command, f"--shared-libs={utilities}"], stdin=source, stdout=sink, check=True
-            )
+            command.append(f"--shared-libs={utilities}")
+            subprocess.run(command, stdin=source, stdout=sink, check=True, timeout=TIMEOUT)
             sink.seek(0)
             found = [[read_array(sink, x) for x in program.outputs()] for program in programs]
             assert not sink.read(), "the reference wrote too much"

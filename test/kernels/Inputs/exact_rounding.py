@@ -40,7 +40,7 @@ def exactly(element, function, *columns):
 
 
 def float_operands(element, rng):
-    """Any bits, like sizes, whole quotients, near ties, and the ends of the range."""
+    """Any bits, like sizes, whole quotients, halves, near ties, and the ends of the range."""
     dtype, limits = TYPES[element], ml_dtypes.finfo(TYPES[element])
     precision = limits.nmant + 1
     anything = rng.integers(0, 256, (3, PART * bits(element) // 8), np.uint8).view(dtype)
@@ -51,7 +51,14 @@ def float_operands(element, rng):
     p, q = rng.integers(1, 2 ** (precision // 2), (2, PART))
     x, y, z = alike
     tie = np.longdouble(abs(z) + 2) + 2.0 ** (1 - precision)
-    parts = [alike, (p * q, q, p), (tie * y, y, z), (tie * tie, y, z), (x, y, -x * y)]
+    parts = [
+        alike,
+        (p * q, q, p),
+        (p - q + 0.5, q, p),
+        (tie * y, y, z),
+        (tie * tie, y, z),
+        (x, y, -x * y),
+    ]
     parts += [(x * float(limits.tiny) * 4, y, z * 0), (y * float(limits.max), y, z)]
     return np.hstack([anything, *(np.array(part, float).astype(dtype) for part in parts)])
 
