@@ -101,10 +101,6 @@ static MlirValue expand_exp2(const Operands *o) {
   return apply(o, "spirv.GL.Exp2", o->x);
 }
 
-static MlirValue is_whole(const Operands *o, MlirValue value) {
-  return kiln_compare(o->b, "oeq", apply(o, "math.floor", value), value);
-}
-
 static MlirValue power_of_magnitude(const Operands *o, MlirValue exponent) {
   MlirValue logarithm = apply(o, is_double(o) ? "math.log2" : "spirv.GL.Log2", magnitude_of_x(o));
   return apply(o, "math.exp2", mul(o, exponent, logarithm));

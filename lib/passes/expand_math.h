@@ -65,6 +65,10 @@ static inline MlirValue is(const Operands *o, MlirValue x, const char *predicate
   return kiln_compare(o->b, predicate, x, number(o, value));
 }
 
+static inline MlirValue is_whole(const Operands *o, MlirValue value) {
+  return kiln_compare(o->b, "oeq", apply(o, "math.floor", value), value);
+}
+
 static inline MlirValue with_sign_of_x(const Operands *o, MlirValue magnitude) {
   return kiln_binary(o->b, "math.copysign", magnitude, o->x);
 }

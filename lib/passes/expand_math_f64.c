@@ -103,11 +103,10 @@ static MlirValue expand_tanh(const Operands *o) {
 static MlirValue expand_roundeven(const Operands *o) {
   KilnBuilder *b = o->b;
   MlirValue size = magnitude_of_x(o), whole = apply(o, "math.floor", size);
-  MlirValue fraction = subtract(o, size, whole), half = mul(o, whole, number(o, 0.5));
-  MlirValue is_odd = kiln_compare(b, "one", apply(o, "math.floor", half), half);
+  MlirValue fraction = subtract(o, size, whole),
+            is_even = is_whole(o, mul(o, whole, number(o, 0.5)));
   MlirValue is_past_half = is(o, fraction, "ogt", 0.5);
-  MlirValue is_odd_tie = kiln_and(b, is_odd, is(o, fraction, "oeq", 0.5));
-  MlirValue rises = kiln_binary(b, "arith.ori", is_past_half, is_odd_tie);
+  MlirValue rises = kiln_select(b, is_even, is_past_half, is(o, fraction, "oge", 0.5));
   return with_sign_of_x(o, kiln_select(b, rises, add(o, whole, number(o, 1)), whole));
 }
 
